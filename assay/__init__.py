@@ -1,0 +1,1 @@
+"""Assay answers a question from papers and the web, and tries to disprove each finding before it shows it."""

@@ -1,0 +1,27 @@
+"""Assay's one exception tree. Each message is one line that names the cause and, where there is one, the fix."""
+
+
+class AssayError(Exception):
+    exit_status = 1
+
+
+class InputError(AssayError):
+    """The user's question, id, path or setting cannot be used. Nothing was changed."""
+
+    exit_status = 2
+
+
+class UnreadableFileError(InputError):
+    """A file or download holds no text that Assay can read. The message leaves the file's name to the caller."""
+
+
+class SourceUnavailableError(AssayError):
+    """An outside source could not be asked, which is not the same as finding nothing."""
+
+
+class ModelError(AssayError):
+    """A model could not be downloaded, loaded or called."""
+
+
+class StoreError(AssayError):
+    """The database or the vector index cannot be used."""

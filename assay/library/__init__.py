@@ -1,0 +1,1 @@
+"""The stored sources: reading files, cutting passages, indexing and search."""

@@ -1,0 +1,1 @@
+"""Places outside the library that a run can search."""

@@ -1,0 +1,1 @@
+"""Assay's records. They import nothing else of ours."""
