@@ -61,8 +61,9 @@ class Pdf:
     def scan(self):
         image = pymupdf.Pixmap(pymupdf.csGRAY, (0, 0, 60, 80))
         image.clear_with(200)
-        page = self.sheet().page
-        page.insert_image(page.rect, pixmap=image)
+        sheet = self.sheet()
+        sheet.page.insert_image(sheet.page.rect, pixmap=image)
+        return sheet
 
     def save(self, **options):
         with self.document:

@@ -13,7 +13,9 @@ BIBLIOGRAPHY_HEADING = re.compile(rf"(?:{_NAMES})\s*[.:]?", re.IGNORECASE)
 _INLINE_LABEL = re.compile(r"(?:^|(?<=[.!?] ))(?:References|REFERENCES|Bibliography|Works [Cc]ited) ?:")
 ENTRY_LABEL = re.compile(r"\[(?:\d{1,3}|[A-Z][\w+ ]{0,12}\d\d[a-z]?)\] ?")
 _ENTRY_AUTHOR = re.compile(
-    r"(?:\d{1,3}\.? )?(?:(?:[A-Z]\.[ -]?){1,3} ?[A-Z][\w'’-]+(?:,| and | et al)|[A-Z][\w'’-]+(?:, [A-Z]\.| [A-Z]{1,2}[,.]))"
+    r"(?:\d{1,3}\.? |\^\d{1,3} ?)?"
+    r"(?:(?:[A-Z]\.[ -]?){1,3} ?[A-Z][\w'’-]+(?:,| and | et al)"  # A. B. Ames,
+    r"|[A-Z][\w'’-]+(?:, [A-Z]\.| [A-Z]{1,2}[,.]))"  # Ames, A. or Ames AB,
 )
 _PUBLICATION = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b|\bdoi\b|arxiv|https?://", re.IGNORECASE)
 _MIN_UNHEADED_ENTRIES = 3

@@ -19,8 +19,10 @@ from assay.schemas.sources import Document
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n([\w#].*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FOOTNOTE_MARK = re.compile(r"\[\^[\w-]{1,40}\]:?")
-# A tag that HTML does not have, such as the <T> of List<T>, is text.
-_UNKNOWN_TAG = re.compile(r"</?[A-Z][a-z]*>")
+# Any other tag within a sentence is being talked about, as in "List<T>" or "the <script> element".
+_INLINE_MARKUP = re.compile(
+    r"<!--|</?(?:a|abbr|b|br|code|del|div|em|font|i|img|kbd|mark|p|small|span|strong|su[bp]|u)\b"
+)
 
 
 def read_markdown(text: str, name: str) -> Document:
@@ -30,7 +32,7 @@ def read_markdown(text: str, name: str) -> Document:
     if any(token.level > MAX_MARKDOWN_DEPTH for token in tokens):
         raise too_deep(MAX_MARKDOWN_DEPTH)
     for inline in (child for token in tokens for child in token.children or []):
-        if inline.type == "html_inline" and _UNKNOWN_TAG.fullmatch(inline.content):
+        if inline.type == "html_inline" and not _INLINE_MARKUP.match(inline.content):
             inline.type = "text"
     html = parser.renderer.render(tokens, parser.options, {})
     title, blocks = settle_outline(blocks_of(parse_visible(f"<html><body>{html}</body></html>")))

@@ -19,6 +19,7 @@ _HIDING_STYLE = re.compile(
 _WHITE_TEXT = re.compile(r"(?:^|;)\s*color\s*:\s*(?:white|#fff(?:fff)?\b|rgb\(\s*255\s*,\s*255\s*,\s*255)", re.I)
 _COLOURED_GROUND = re.compile(r"background(?:-color|-image)?\s*:(?!\s*(?:white|#fff(?:fff)?\b|none|transparent))", re.I)
 _AT_RULE = re.compile(r"@media[^{}]{0,200}\{(?:[^{}]*+\{[^{}]*+\})*+\s*\}|/\*.*?\*/", re.DOTALL)
+_HEADING_LINK = re.compile(r" ?(?:¶|\[ ?edit ?\])$")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _NEVER_SHOWN = {"head", "script", "style", "template", "noscript", "svg"}
 _BLOCK_TAGS = {
@@ -35,6 +36,7 @@ def parse_visible(markup: str) -> HtmlElement:
     hidden_selectors = _hidden_selectors(root)
     for element in [element for element in root.iterfind("body//*") if _is_hidden(element, hidden_selectors)]:
         element.drop_tree()
+    etree.strip_elements(root, "rt", "rp", with_tail=False)  # Reading aids, which would split the words they annotate
     for superscript in list(root.iter("sup")):
         _spell_out(superscript)
     return root
@@ -82,7 +84,7 @@ def _spell_out(superscript: HtmlElement) -> None:
 
 def _walk(element: HtmlElement) -> Iterator[Block]:
     if element.tag in _HEADINGS:
-        yield heading_block(_text_of(element).rstrip("¶ "), _HEADINGS[element.tag])
+        yield heading_block(_HEADING_LINK.sub("", _text_of(element)), _HEADINGS[element.tag])
     elif element.tag == "figcaption":
         yield Block(kind="caption", text=_text_of(element))
     elif element.tag == "table" and (table := _data_table(element)):

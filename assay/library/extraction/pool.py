@@ -12,6 +12,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple, Self
 
+from pydantic import Field
+
 from assay.errors import UnreadableFileError
 from assay.library.extraction.formats import detect_format, extract
 from assay.library.extraction.records import Extraction
@@ -28,7 +30,7 @@ class Request(NamedTuple):
 
 
 class Reply(Record):
-    documents: list[Document] = []
+    documents: list[Document] = Field(default_factory=list)
     error: str | None = None
 
 

@@ -107,11 +107,11 @@ def find_doi(value: object) -> str | None:
 def author_names(value: object) -> list[str]:
     """Names from a list, from records with a `name`, or from one string that lists them."""
     if isinstance(value, list):
-        names = [item.get("name") if isinstance(item, dict) else item for item in value]
-        return [name for name in names if isinstance(name, str)]
+        items = [item.get("name") if isinstance(item, dict) else item for item in value]
+        return [name for name in items if isinstance(name, str)]
     if not isinstance(value, str):
         return []
-    names = []
+    names: list[str] = []
     for part in re.split(r";|,? and | & ", value):
         pieces = [piece.strip() for piece in part.split(",")]
         # "Ames, Ada" is one author and "Ada Ames, Bo Bell" is two.

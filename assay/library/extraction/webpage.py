@@ -1,10 +1,10 @@
 """Reads the main text of an HTML page, without its menus, comments and hidden elements."""
 
 import re
+import warnings
 from contextlib import suppress
 from copy import deepcopy
 
-import trafilatura
 from lxml import etree
 from lxml.html import HtmlElement
 
@@ -20,6 +20,10 @@ from assay.library.extraction.records import (
 )
 from assay.library.extraction.text import clean, decode_text, match_key, unicode_encoding
 from assay.schemas.sources import Block, Document
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "SOCKS support")  # About its downloader, which Assay does not use
+    import trafilatura
 
 _DECLARED_CHARSET = re.compile(rb"<meta[^>]{0,200}charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
 # Browsers read these labels as their supersets, and pages rely on it.

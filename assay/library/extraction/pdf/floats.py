@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from assay.library.extraction.pdf.layout import Body, Paragraph, overlap, same_size
+from assay.library.extraction.pdf.layout import SENTENCE_END, Body, Paragraph, overlap, same_size
 
 _AFTER_NAME = r"\.? ?(?:[A-Z]\.?)?(?:\d+(?:[.-]\d+)*[a-z]?|[IVXL]+)(?: ?[:|—–]|\.(?!\d)|$| (?=[A-Z]))"
 _PREFIX = r"(?:Supplementary |Extended Data )?"
@@ -16,20 +16,17 @@ _MAX_TABLE_GAP = 3.5  # A multiple of the body's size
 
 def mark_floats(paragraphs: list[Paragraph], body: Body, captions_above: bool) -> list[Paragraph]:
     """The paragraphs of one page, with each table and its caption gathered into one."""
-    for paragraph in paragraphs:
-        if paragraph.role == "text" and CAPTION.match(paragraph.text):
-            paragraph.role = "caption"
+    captions = {index: one for index, one in enumerate(paragraphs) if one.role == "text" and CAPTION.match(one.text)}
     absorbed: set[Paragraph] = set()
-    for index, caption in enumerate(paragraphs):
-        if caption.role == "caption" and TABLE_CAPTION.match(caption.text):
-            above, below = _tables_around(paragraphs, index, body)
-            if parts := (below or above if captions_above else above or below):
-                table = _gather(parts, absorbed)
-                table.caption = caption
-                absorbed.add(caption)
-    for index, caption in enumerate(paragraphs):
-        if caption.role == "caption" and not TABLE_CAPTION.match(caption.text):
+    for index, caption in captions.items():
+        caption.role = "caption"
+        if not TABLE_CAPTION.match(caption.text):
             _mark_labels(reversed(paragraphs[:index]), caption, body)
+            continue
+        above, below = _tables_around(paragraphs, index, body)
+        if parts := (below or above if captions_above else above or below):
+            _gather(parts, absorbed).caption = caption
+            absorbed.add(caption)
     for is_grid, group in groupby(paragraphs, key=lambda paragraph: paragraph.role == "text" and _is_grid(paragraph)):
         if is_grid and _is_aligned(parts := list(group)):
             _gather(parts, absorbed)
@@ -60,19 +57,18 @@ def _table_parts(outwards: Iterable[Paragraph], caption: Paragraph, body: Body) 
     parts: list[Paragraph] = []
     top, bottom = caption.top, caption.bottom
     for part in outwards:
-        gap = max(part.top - bottom, top - part.bottom)
-        if (
-            part.role != "text"
-            or gap > _MAX_TABLE_GAP * body.size
-            or CAPTION.match(part.text)
-            or _is_running(part, body)
-        ):
+        if part.role != "text" or CAPTION.match(part.text) or _is_running(part, body):
+            break
+        gap = max(part.top - bottom, top - part.bottom) / body.size
+        # Cells that wrap or span rows are drawn out of step with their row.
+        is_cell = part.right - part.left < 0.4 * body.width
+        if gap > _MAX_TABLE_GAP * (2 if is_cell or not parts else 1):
             break
         parts.append(part)
         top, bottom = min(top, part.top), max(bottom, part.bottom)
-    while parts and not _is_divided(parts[-1]) and (parts[-1].size >= body.size or parts[-1].is_prose):
+    while parts and not _is_divided(parts[-1], parts) and (parts[-1].size >= body.size or parts[-1].is_prose):
         parts.pop()
-    return parts if sum(len(row.cells) > 1 for part in parts for row in part.rows) >= 2 else []
+    return parts if sum(len(part.rows) for part in parts if _is_divided(part, parts)) >= 2 else []
 
 
 def _gather(parts: list[Paragraph], absorbed: set[Paragraph]) -> Paragraph:
@@ -85,8 +81,9 @@ def _gather(parts: list[Paragraph], absorbed: set[Paragraph]) -> Paragraph:
 
 def _mark_labels(upwards: Iterable[Paragraph], caption: Paragraph, body: Body) -> None:
     for paragraph in upwards:
-        is_sentences = paragraph.is_prose and paragraph.style.font == body.style.font
-        if paragraph.role != "text" or is_sentences or _is_running(paragraph, body) or paragraph.top > caption.bottom:
+        if paragraph.role != "text" or paragraph.top > caption.bottom or _is_running(paragraph, body):
+            return
+        if paragraph.style.font == body.style.font and (paragraph.is_prose or SENTENCE_END.search(paragraph.text)):
             return
         paragraph.role = "label"
 
@@ -96,8 +93,11 @@ def _is_running(paragraph: Paragraph, body: Body) -> bool:
     return same_size(paragraph.size, body.size) and wide and paragraph.is_prose
 
 
-def _is_divided(paragraph: Paragraph) -> bool:
-    return any(len(row.cells) > 1 for row in paragraph.rows)
+def _is_divided(part: Paragraph, parts: list[Paragraph]) -> bool:
+    """Whether it has cells, or is itself a cell that stands beside another."""
+    if any(len(row.cells) > 1 for row in part.rows):
+        return True
+    return any(other.top < part.bottom and part.top < other.bottom and overlap(part, other) < 0 for other in parts)
 
 
 def _is_grid(paragraph: Paragraph) -> bool:

@@ -1,12 +1,12 @@
 """Joins paragraphs that columns, pages, floats and formulas cut apart, and writes everything out as blocks."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from assay.library.extraction.bibliography import ENTRY_LABEL
 from assay.library.extraction.pdf.front import ABSTRACT_LABEL
 from assay.library.extraction.pdf.headings import split_number
-from assay.library.extraction.pdf.layout import SENTENCE_END, Body, Paragraph, overlap, same_size
+from assay.library.extraction.pdf.layout import SENTENCE_END, Body, Paragraph, Role, Row, overlap, same_size
 from assay.library.extraction.pdf.paragraphs import LIST_ITEM, NOTE_MARK
 from assay.library.extraction.pdf.spelling import Vocabulary
 from assay.library.extraction.pdf.tables import write_table
@@ -15,38 +15,48 @@ from assay.schemas.sources import Block, BlockKind
 
 _CLOSED = re.compile(r"[.!?。][\"'”’)\]]*(?: ?\([A-Z]?[\d.]+[a-z]?\)| ?[□■∎])?$")
 _ABBREVIATION = re.compile(r"\b(?:al|e\.g|i\.e|cf|vs|Figs?|Eqs?|Refs?|Sec|Tab|No|Dr|Prof)\.$")
+_KIND_OF_ROLE: dict[Role, BlockKind] = {"front": "front", "caption": "caption"}
+_MAX_FLOAT_PAGES = 3
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 def mark_footnotes(page: list[Paragraph], body: Body) -> None:
     """Footnotes are small, begin with a mark, and have no running text below them."""
-    running = [other for other in page if other.role == "text" and same_size(other.size, body.size)]
+    running = [other for other in page if other.role == "text" and same_size(other.size, body.size) and other.is_prose]
     for paragraph in page:
-        if paragraph.role != "text" or paragraph.size > 0.96 * body.size or not NOTE_MARK.match(paragraph.text):
+        if paragraph.role != "text" or paragraph.size > 0.95 * body.size or not NOTE_MARK.match(paragraph.text):
             continue
-        if not any(other.top > paragraph.bottom and overlap(other, paragraph) > 0 for other in running):
+        is_last = not any(other.top > paragraph.bottom and overlap(other, paragraph) > 0 for other in running)
+        if is_last and _WORD.search(paragraph.text):
             paragraph.role = "footnote"
 
 
 def join_paragraphs(paragraphs: list[Paragraph], body: Body) -> list[Paragraph]:
     """Whatever interrupted a paragraph comes after it."""
     joined: list[Paragraph] = []
-    unfinished: list[Paragraph] = []  # The latest of each type size, since the last running text
+    # What a later piece may belong to
+    latest: Paragraph | None = None
+    running: Paragraph | None = None
+    footnote: Paragraph | None = None
     for paragraph in paragraphs:
-        if paragraph.role == "heading":
-            unfinished.clear()
         if paragraph.role != "text":
             joined.append(paragraph)
-            continue
-        earlier = next((one for one in reversed(unfinished) if _carries_on(one, paragraph, body)), None)
-        if earlier:
-            earlier.rows += paragraph.rows
+            if paragraph.role == "heading":
+                latest = running = None
+            elif paragraph.role == "footnote":
+                footnote = paragraph
+        elif footnote and _finishes_footnote(footnote, paragraph):
+            footnote.rows += paragraph.rows
         else:
-            joined.append(paragraph)
-        if same_size(paragraph.size, body.size) and (earlier or paragraph.is_prose):
-            unfinished.clear()
-        latest = earlier or paragraph
-        unfinished = [one for one in unfinished if one is not latest and _outlasts(one, latest, body)] + [latest]
+            # Running text has the first claim on prose, and the nearest piece on anything else.
+            claimants = (running, latest) if paragraph.is_prose else (latest, running)
+            latest = next((earlier for earlier in claimants if earlier and _carries_on(earlier, paragraph, body)), None)
+            if latest:
+                latest.rows += paragraph.rows
+            else:
+                joined.append(latest := paragraph)
+            if _is_running(paragraph, body):
+                running = latest
     return joined
 
 
@@ -62,34 +72,52 @@ def write_blocks(paragraphs: list[Paragraph], vocabulary: Vocabulary) -> list[Bl
     return blocks
 
 
-def _outlasts(earlier: Paragraph, latest: Paragraph, body: Body) -> bool:
-    """Running text waits for its ending past anything that is not running text."""
-    return same_size(earlier.size, body.size) and earlier.is_prose
+def _is_running(paragraph: Paragraph, body: Body) -> bool:
+    if not same_size(paragraph.size, body.size):
+        return False
+    return paragraph.is_prose or (_fills_line(paragraph.rows[-1], body) and not _is_formula(paragraph))
+
+
+def _fills_line(row: Row, body: Body) -> bool:
+    return row.right - row.left > 0.8 * body.width and not row.is_tabular
+
+
+def _is_in_step(last: Row, first: Row) -> bool:
+    """Whether a far row is worded like the rest of a sentence, unlike a symbol or the label of an axis."""
+    words = len(_WORD.findall(first.text))
+    return words > 1 or (words == 1 and first.style == last.style and last.text.endswith("-"))
+
+
+def _is_closed(row: Row) -> bool:
+    return bool(_CLOSED.search(row.text)) and not _ABBREVIATION.search(row.text)
+
+
+def _finishes_footnote(footnote: Paragraph, later: Paragraph) -> bool:
+    last, first = footnote.rows[-1], later.rows[0]
+    is_cut = not _is_closed(last) and "/" not in last.text.split()[-1] and "@" not in last.text
+    return is_cut and first.page - last.page <= 1 and same_size(last.size, first.size) and first.text[0].islower()
 
 
 def _carries_on(earlier: Paragraph, later: Paragraph, body: Body) -> bool:
     last, first = earlier.rows[-1], later.rows[0]
-    if not 0 <= first.page - last.page <= 3 or (ENTRY_LABEL.match(first.text) and SENTENCE_END.search(last.text)):
+    if _is_closed(last) or first.page - last.page > _MAX_FLOAT_PAGES:
         return False
-    is_closed = bool(_CLOSED.search(last.text)) and not _ABBREVIATION.search(last.text)
-    is_near = first.page == last.page and -2 * body.size < first.baseline - last.baseline < 3.5 * body.size
-    if is_near and not is_closed and _is_formula(later) and later.size < 1.1 * earlier.size:
+    if ABSTRACT_LABEL.fullmatch(last.text) or ABSTRACT_LABEL.match(first.text):
+        return False
+    is_near = first.page == last.page and -2 * body.size < first.baseline - last.baseline < 4 * body.size
+    if is_near and _is_formula(later) and later.size < 1.1 * earlier.size:
         return True
-    if (
-        not same_size(earlier.size, later.size)
-        or is_closed
-        or (LIST_ITEM.match(first.text) and not first.text[0].isdigit())
-    ):
+    if not same_size(earlier.size, later.size):
         return False
-    if (ABSTRACT_LABEL.fullmatch(earlier.rows[0].text) and len(earlier.rows) == 1) or ABSTRACT_LABEL.match(first.text):
-        return False
+    if LIST_ITEM.match(first.text) or ENTRY_LABEL.match(first.text):
+        return not is_near and _fills_line(last, body) and last.text.split()[-1].isalpha() and first.text[0] != "•"
     if first.text[0].islower() or last.text.endswith((",", "-")):
-        return is_near or len(_WORD.findall(first.text)) > 1 or bool(SENTENCE_END.search(later.text))
-    if (first.spans[0].style.bold and not last.style.bold) or last.text.endswith(":"):
+        return is_near or _is_in_step(last, first) or bool(SENTENCE_END.search(later.text))
+    if (first.spans[0].style.bold and not last.style.bold) or last.text.endswith(":") or not _fills_line(last, body):
         return False
-    fills_line = last.right - last.left > 0.85 * body.width and not last.is_tabular
-    ends_in_word = last.text.split()[-1].islower() or not is_near or earlier.is_prose
-    return fills_line and ends_in_word and (is_near or later.is_prose or bool(SENTENCE_END.search(later.text)))
+    if is_near:
+        return earlier.is_prose or last.text.split()[-1].islower()
+    return later.is_prose or bool(SENTENCE_END.search(later.text))
 
 
 def _is_formula(paragraph: Paragraph) -> bool:
@@ -107,7 +135,7 @@ def _blocks_of(paragraph: Paragraph, vocabulary: Vocabulary) -> list[Block]:
         return [
             Block(kind="heading", text=title.rstrip(".:"), number=number, level=paragraph.level, page=paragraph.page)
         ]
-    kind: BlockKind = paragraph.role if paragraph.role in ("front", "caption") else "text"
+    kind = _KIND_OF_ROLE.get(paragraph.role, "text")
     lines = [(row.text, row.page) for row in paragraph.rows]
     blocks = []
     if paragraph.role == "footnote":
@@ -115,12 +143,15 @@ def _blocks_of(paragraph: Paragraph, vocabulary: Vocabulary) -> list[Block]:
     elif kind == "text" and paragraph.page <= 3 and (label := ABSTRACT_LABEL.match(lines[0][0])):
         blocks.append(Block(kind="heading", text="Abstract", level=ABSTRACT_LEVEL, page=paragraph.page))
         lines[0] = (lines[0][0][label.end() :], paragraph.page)
-    block = Block(kind=kind, text="", page=paragraph.page)
-    text, current_page = "", paragraph.page
-    for line, page in lines:
+    return [*blocks, _running_block(kind, lines, vocabulary)]
+
+
+def _running_block(kind: BlockKind, lines: list[tuple[str, int]], vocabulary: Vocabulary) -> Block:
+    text, first_page = lines[0]
+    page_turns = []
+    for (_, previous_page), (line, page) in pairwise(lines):
         text = vocabulary.lead_into(text, line)
-        if page != current_page:
-            block.page_turns.append((len(text), current_page := page))
+        if page != previous_page:
+            page_turns.append((len(text), page))
         text += line
-    block.text = text
-    return [*blocks, block]
+    return Block(kind=kind, text=text, page=first_page, page_turns=page_turns)

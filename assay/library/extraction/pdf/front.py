@@ -12,6 +12,7 @@ AFFILIATION = re.compile(
     re.IGNORECASE,
 )
 _FIRST_SECTION = re.compile(r"(?:[01]|I)\.? +[A-Z]")
+_SHORT_STATEMENT = re.compile(r"(?:\S+ ){1,2}(?!van |von |and )[a-z]{3,}\b[^,()]*")
 _CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 _CONTENTS_ENTRY = re.compile(r"\D \d{1,4}$")
 _DOT_LEADER = re.compile(r"(?:\. ?){5}\d{1,4}$")
@@ -21,7 +22,8 @@ def find_title(first_page: list[Paragraph], body: Body, declared: str) -> list[P
     """The paragraphs of the title: the one that the file declares, or else the largest type above the text."""
     opening = []
     for paragraph in first_page:
-        if ABSTRACT_LABEL.match(paragraph.text) or (len(paragraph.rows) > 4 and paragraph.is_prose):
+        is_text = len(paragraph.rows) > 4 and paragraph.is_prose
+        if is_text or ABSTRACT_LABEL.match(paragraph.text) or _CONTENTS.fullmatch(paragraph.text):
             break
         if len(paragraph.rows) <= 5 and len(match_key(paragraph.text)) > 1 and not _FIRST_SECTION.match(paragraph.text):
             opening.append(paragraph)
@@ -85,17 +87,7 @@ def _opens_text(paragraphs: list[Paragraph]) -> bool:
 
 def _is_sentences(paragraph: Paragraph) -> bool:
     text = paragraph.text
-    if AFFILIATION.search(text):
-        return (
-            paragraph.is_prose
-            and len(AFFILIATION.findall(text)) * 120 < len(text) + 100
-            and bool(SENTENCE_END.search(text))
-        )
-    words = text.split()
-    return paragraph.is_prose or (
-        len(words) > 1
-        and 2 * sum(not word[0].isupper() for word in words) > len(words)
-        and "," not in text
-        and not text.endswith(")")
-        and sum(word.islower() for word in words) > 0
-    )
+    if institutions := len(AFFILIATION.findall(text)):
+        return paragraph.is_prose and len(text) > 60 * institutions and bool(SENTENCE_END.search(text))
+    # A note can be as short as "Yield rose 14%".
+    return paragraph.is_prose or bool(_SHORT_STATEMENT.fullmatch(text))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from assay.library.extraction.pdf.layout import Body, Row
 from assay.library.extraction.pdf.pages import Page
 
+_MARGIN_SHARE = 0.11  # These two are shares of the page's height
 _EDGE_SHARE = 0.2
 _EDGE_ROWS = 3
 _PAGE_NUMBER = re.compile(r"[-–—\s]*(?:page )?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d{1,4})?[-–—\s]*", re.IGNORECASE)
@@ -14,32 +15,36 @@ _OUTER_NUMBER = re.compile(r"^\d+\b|\b\d+(?: ?(?:of|/) ?\d+)?$")
 
 def drop_furniture(pages: list[Page], body: Body) -> None:
     edges = [row for page in pages for row in _edge_rows(page, body)]
-    places: dict[str, list[Row]] = defaultdict(list)
+    pages_with: dict[tuple[str, int], set[int]] = defaultdict(set)
     for row in edges:
-        places[_OUTER_NUMBER.sub("", row.text).strip()].append(row)
+        for drift in (-2, -1, 0, 1, 2):
+            pages_with[_wording(row), round(row.baseline) + drift].add(row.page)
     enough = 2 if len(pages) <= 5 else 3
-    dropped = {id(row) for row in edges if _PAGE_NUMBER.fullmatch(row.text)}
-    for rows in places.values():
-        for row in rows:
-            if len({other.page for other in rows if abs(other.baseline - row.baseline) < 3}) >= enough:
-                dropped.add(id(row))
+    dropped = {
+        id(row)
+        for row in edges
+        if _PAGE_NUMBER.fullmatch(row.text) or len(pages_with[_wording(row), round(row.baseline)]) >= enough
+    }
     for page in pages:
         page.rows = [row for row in page.rows if id(row) not in dropped]
+
+
+def _wording(row: Row) -> str:
+    return _OUTER_NUMBER.sub("", row.text).strip()
 
 
 def _edge_rows(page: Page, body: Body) -> list[Row]:
     """The outermost rows, where a gap sets them apart from the rest of the page."""
     rows = sorted(page.rows, key=lambda row: row.baseline)
-    top = [row for row in _set_apart(rows, body) if row.baseline < 0.11 * page.height or _is_minor(row, page, body)]
+    top = [row for row in _set_apart(rows, body) if row.baseline < _head_share(row, body) * page.height]
     bottom = [row for row in _set_apart(rows[::-1], body) if row.baseline > (1 - _EDGE_SHARE) * page.height]
     return top + bottom
 
 
-def _is_minor(row: Row, page: Page, body: Body) -> bool:
+def _head_share(row: Row, body: Body) -> float:
     """Below the margin, a row that repeats may be content, unless it is small or carries a page number."""
-    return row.baseline < _EDGE_SHARE * page.height and (
-        row.size < body.size or row.cells[-1].text.isdigit() or row.cells[0].text.isdigit()
-    )
+    is_minor = row.size < body.size or row.cells[0].text.isdigit() or row.cells[-1].text.isdigit()
+    return _EDGE_SHARE if is_minor else _MARGIN_SHARE
 
 
 def _set_apart(rows: list[Row], body: Body) -> list[Row]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from assay.library.extraction.bibliography import BIBLIOGRAPHY_HEADING
@@ -19,13 +20,14 @@ _NUMBERED = re.compile(
 _STATEMENT = re.compile(
     r"(?:Theorem|Lemma|Proposition|Corollary|Definition|Remark|Example|Algorithm|Step|Case) \w*\d|Proof\b"
 )
-_BACK_MATTER = re.compile(r"acknowledge?ments?\.?|appendix(?: [A-Z\d])?", re.IGNORECASE)
+_BACK_MATTER = re.compile(r"acknowledge?ments?\.?|appendix(?: [A-Z\d])?|appendices", re.IGNORECASE)
 _ROMAN = {
     numeral: value
     for value, numeral in enumerate(
         ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII", "XIII", "XIV", "XV", "XVI"], 1
     )
 }
+_DIVIDER = re.compile(r"appendix|appendices|supplementary materials?", re.IGNORECASE)
 _MAX_LENGTH = 200
 
 
@@ -59,7 +61,9 @@ def split_number(paragraph: Paragraph, text: str) -> tuple[str | None, str]:
         return None, text
     # Only the gap after it tells appendix A from the article in "A Simple Model".
     is_bare_letter = found["number"] in ("A", "I") and not found["stop"] and not found["word"]
-    if is_bare_letter and paragraph.rows[0].cells[0].text != found["number"]:
+    row = paragraph.rows[0]
+    has_gap = row.cells[0].text == found["number"] or row.spans[0].text[1:3].isspace()
+    if is_bare_letter and not has_gap:
         return None, text
     return found["number"], found["title"]
 
@@ -69,9 +73,13 @@ def mark_headings(paragraphs: list[Paragraph], body: Body, outline: list[Outline
     _match_outline(candidates, outline)
     candidates = [one for one in candidates if one.outline_level or _stands_out(one, body)]
     sections = _numbered_sections(candidates) or _unnumbered_sections(candidates, body)
+    sections = sections + _appendices(candidates, sections)
     for candidate in candidates:
         if level := _level(candidate, sections, body):
             candidate.paragraph.role, candidate.paragraph.level = "heading", level
+    for divider, following in pairwise(paragraphs):
+        if divider.level == following.level == 1 and _DIVIDER.fullmatch(divider.text):
+            divider.role, divider.level = "front", 0
 
 
 def _candidates(paragraphs: list[Paragraph], body: Body) -> list[_Candidate]:
@@ -86,13 +94,19 @@ def _candidates(paragraphs: list[Paragraph], body: Body) -> list[_Candidate]:
         cells = paragraph.rows[0].cells
         if len(cells) > 1 + bool(number) and paragraph.rows[0].is_tabular:
             continue
-        if title[0].islower() or not re.search(r"[^\W\d_]{3}", title) or (not number and "=" in title):
+        if not _reads_as_title(title):
             continue
         opens_text = any(
             after.is_prose and after.size > 0.78 * body.size for after in paragraphs[index + 1 : index + 3]
         )
         candidates.append(_Candidate(paragraph, number, title, opens_text))
     return candidates
+
+
+def _reads_as_title(text: str) -> bool:
+    if not (text[0].isalnum() or text[0] in "“‘\"'(") or (text.split()[0].isascii() and text.split()[0].islower()):
+        return False
+    return sum(map(len, re.findall(r"[^\W\d_]{3,}", text))) > (0.55 if "=" in text else 0.4) * len(text)
 
 
 def _match_outline(candidates: list[_Candidate], outline: list[OutlineEntry]) -> None:
@@ -154,6 +168,18 @@ def _unnumbered_sections(candidates: list[_Candidate], body: Body) -> list[_Cand
     return groups[max(groups, key=lambda look: (len(groups[look]) > 1, look))] if groups else []
 
 
+def _appendices(candidates: list[_Candidate], sections: list[_Candidate]) -> list[_Candidate]:
+    """Headings lettered from A after the last section, which may be set smaller than the sections are."""
+    if not sections or not (sections[-1].number or "").isdigit():
+        return []
+    lettered: list[_Candidate] = []
+    for candidate in candidates[candidates.index(sections[-1]) :]:
+        is_next = candidate.number == chr(ord("A") + len(lettered)) and (candidate.outline_level or 1) == 1
+        if is_next and candidate.opens_text and candidate.style.font == sections[-1].style.font:
+            lettered.append(candidate)
+    return lettered
+
+
 def _level(candidate: _Candidate, sections: list[_Candidate], body: Body) -> int:
     """0 for what turns out to be no heading."""
     if candidate in sections or BIBLIOGRAPHY_HEADING.fullmatch(candidate.title):
@@ -171,8 +197,10 @@ def _level(candidate: _Candidate, sections: list[_Candidate], body: Body) -> int
     if not candidate.opens_text or candidate.title.endswith((".", ":")):
         return 0
     if candidate.number:
-        return 2
-    return 3 if candidate.style.bold and candidate.style.size > 0.95 * body.size else 0
+        return 2 if candidate.style.size > 0.85 * body.size and (candidate.ordinal or 0) < 20 else 0
+    if not candidate.style.bold or candidate.style.size < 0.95 * body.size:
+        return 0
+    return 3 if sections and sections[0].number else 2
 
 
 def _looks_like(candidate: _Candidate, sections: list[_Candidate]) -> bool:

@@ -93,9 +93,6 @@ def _authors(byline: list[Paragraph], declared: str, rows: list[Row]) -> list[st
 def _names(row: Row) -> list[str]:
     text, edge = "", row.left
     for span in row.spans:
-        if not span.text.strip():
-            text += " "
-            continue
         gap = (span.left - edge) / row.size
         text += "," if gap > 0.7 else " " if gap > 0.17 else ""
         text += "," if script_of(span, row.size, row.baseline) else span.text
@@ -112,5 +109,6 @@ def _is_name(text: str) -> bool:
     return (
         2 <= len(parts) <= 5
         and not AFFILIATION.search(text)
+        and (text.isupper() or not re.match(r"[A-Z]{2}", text))  # An acronym begins the name of an institution
         and all(_NAME_PART.fullmatch(part) and (part[0].isupper() or part in _PARTICLES) for part in parts)
     )

@@ -1,18 +1,20 @@
 """Reads the visible text of one page from PyMuPDF."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import Any
 
 import pymupdf
 
 from assay.library.extraction.pdf.layout import Row, Span, Style
-from assay.library.extraction.pdf.rows import build_rows
+from assay.library.extraction.pdf.rows import TIGHT_CELL_GAP, build_rows
 
 ARXIV_STAMP = re.compile(r"arXiv:(?P<id>(?:[a-z-]+(?:\.[A-Z]{2})?/\d{7})|\d{4}\.\d{4,5})(?P<version>v\d+)?\s+(?:\[|\d)")
 
+_LOOK = itemgetter("font", "size", "color", "alpha", "char_flags")
+_FEW_CHARACTERS = 100
 _MIN_SIZE = 2.5
 _MIN_ALPHA = 20
 _NEAR_WHITE = 240
@@ -25,6 +27,7 @@ _ITALIC_FONT = re.compile(r"ital|obli|^(?:cm|sf)(?:bx)?(?:ti|sl)|[.-]b?it?$", re
 
 Direction = tuple[int, int]
 RawLine = dict[str, Any]
+RawSpan = dict[str, Any]
 
 
 @dataclass
@@ -42,47 +45,64 @@ class Page:
 def read_page(source: pymupdf.Page) -> Page:
     page = Page(source.number + 1, source.cropbox.width, source.cropbox.height)
     content = source.get_text("dict", flags=pymupdf.TEXT_MEDIABOX_CLIP)
-    lines = [line for block in content["blocks"] for line in block["lines"]]
+    lines = [{**line, "spans": _phrases(line)} for block in content["blocks"] for line in block["lines"]]
     visibility = _Visibility(source)
     visible = [{**line, "spans": list(filter(visibility.shows, line["spans"]))} for line in lines]
-    if _length(visible) < 100 and _is_mostly_image(source):
+    text = "".join(map(_text_of, visible))
+    if len(text) < _FEW_CHARACTERS and _is_mostly_image(source):
         # OCR tools lay invisible text over the picture of a page.
-        if _length(lines) > _length(visible) + 100:
+        if _length(lines) > len(text) + _FEW_CHARACTERS:
             visible = lines
             page.warning = "a scan, read from its OCR text, which may have errors"
-        elif _length(visible) < 10:
+        elif not text.strip():
             page.is_scan = True
             page.warning = "an image with no text; run OCR on the file to include it"
-    text = "".join(map(_text_of, visible))
     if text.count("\ufffd") > _MAX_UNDECODED_SHARE * len(text.replace(" ", "")):
         page.warning = "its fonts do not map to letters; run OCR on the file to include it"
     else:
-        _lay_out(page, visible)
+        _lay_out(page, [line for line in visible if line["spans"]])
     return page
 
 
+def _phrases(line: RawLine) -> list[RawSpan]:
+    """MuPDF starts a span at each space that it infers. Joining them again saves most of the later work."""
+    phrases: list[RawSpan] = []
+    look, space = None, ""
+    for span in line["spans"]:
+        if span["text"].isspace():
+            space = " "
+            continue
+        span["text"] = space + span["text"]
+        box = span["bbox"]
+        previous, look = look, (_LOOK(span), span["origin"][1])
+        if look == previous and box[0] - phrases[-1]["bbox"][2] < TIGHT_CELL_GAP * span["size"]:
+            phrase = phrases[-1]
+            phrase["text"] += span["text"]
+            phrase["bbox"] = (*phrase["bbox"][:2], *box[2:])
+        else:
+            phrases.append(span)
+        space = ""
+    return phrases
+
+
 def _lay_out(page: Page, lines: list[RawLine]) -> None:
+    is_landscape = 2 * sum(abs(line["dir"][1]) > 0.9 for line in lines) > max(len(lines), 2)
     lines_of: dict[Direction, list[RawLine]] = {}
     for line in lines:
         across, down = line["dir"]
-        if not line["spans"] or (min(abs(across), abs(down)) > 0.1 and line["spans"][0]["size"] > 20):
-            continue  # Hidden, or a watermark
+        is_vertical = abs(down) > 0.9
+        is_watermark = min(abs(across), abs(down)) > 0.1 and line["spans"][0]["size"] > 20
         in_margin = not _MARGIN_SHARE < line["bbox"][0] / page.width < 1 - _MARGIN_SHARE
-        if abs(down) > 0.9 and (stamp := ARXIV_STAMP.match(_text_of(line).strip())):
+        if is_vertical and (stamp := ARXIV_STAMP.match(_text_of(line).strip())):
             page.stamp = page.stamp or stamp
-        elif abs(down) < 0.9 or not in_margin or _length(lines) < 2 * _length([line]) or _is_landscape(lines):
+        elif not is_watermark and (is_landscape or not (is_vertical and in_margin)):
             lines_of.setdefault((round(across), round(down)), []).append(line)
-    lengths = Counter({direction: _length(group) for direction, group in lines_of.items()})
-    for rank, (direction, _) in enumerate(lengths.most_common()):
+    for rank, direction in enumerate(sorted(lines_of, key=lambda direction: -_length(lines_of[direction]))):
         spans = [[_span(raw, direction, page) for raw in line["spans"]] for line in lines_of[direction]]
         (page.sideways if rank else page.rows).extend(build_rows(spans, page.number))
 
 
-def _is_landscape(lines: list[RawLine]) -> bool:
-    return 2 * sum(abs(line["dir"][1]) > 0.9 for line in lines) > len(lines)
-
-
-def _span(raw: dict[str, Any], direction: Direction, page: Page) -> Span:
+def _span(raw: RawSpan, direction: Direction, page: Page) -> Span:
     """Turns the page so that the span reads from left to right."""
     (x0, y0, x1, y1), (x, y) = raw["bbox"], raw["origin"]
     if direction == (0, -1):
@@ -105,9 +125,7 @@ class _Visibility:
     def __init__(self, source: pymupdf.Page) -> None:
         self._source = source
 
-    def shows(self, span: dict[str, Any]) -> bool:
-        if span["text"].isspace():
-            return True
+    def shows(self, span: RawSpan) -> bool:
         if span["size"] < _MIN_SIZE or span["alpha"] < _MIN_ALPHA or not span["char_flags"] & _PAINTED:
             return False
         if min((span["color"] & 0xFFFFFF).to_bytes(3)) < _NEAR_WHITE:

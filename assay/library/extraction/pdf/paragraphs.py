@@ -23,7 +23,7 @@ def group_paragraphs(rows: list[Row], body: Body) -> list[Paragraph]:
 
 def is_uniform(row: Row) -> bool:
     """Whether all of its words have one weight, unlike a line with a heading run into it."""
-    return all(span.style.bold == row.style.bold for span in row.spans if re.search(r"[a-z]{3}", span.text))
+    return all(span.style.bold == row.style.bold for span in row.spans if re.search(r"[A-Za-z]{3}", span.text))
 
 
 def _continues(paragraph: Paragraph, row: Row, body: Body) -> bool:
@@ -34,7 +34,7 @@ def _continues(paragraph: Paragraph, row: Row, body: Body) -> bool:
         return False
     if overlap(last, row) < -size or not same_size(last.size, row.size):
         return False
-    if _changes_weight(paragraph, row) or _changes_shape(paragraph, row, body):
+    if _changes_weight(paragraph, row) or _changes_shape(paragraph, row):
         return False
     return not _opens_item(paragraph, row, body) and not _opens_paragraph(paragraph, row)
 
@@ -51,9 +51,11 @@ def _changes_weight(paragraph: Paragraph, row: Row) -> bool:
     return not runs_on and all(above.style.bold and is_uniform(above) for above in paragraph.rows[:4])
 
 
-def _changes_shape(paragraph: Paragraph, row: Row, body: Body) -> bool:
+def _changes_shape(paragraph: Paragraph, row: Row) -> bool:
     last = paragraph.rows[-1]
-    if last.is_tabular == row.is_tabular:
+    if last.is_tabular == row.is_tabular or (
+        row.text[0].islower() and abs(row.left - last.left) < 1 and not row.is_tabular
+    ):
         return False
     is_hanging_label = len(paragraph.rows) == 1 and len(last.cells) == 2 and abs(last.cells[1].left - row.left) < 2
     return not is_hanging_label
@@ -64,9 +66,11 @@ def _opens_item(paragraph: Paragraph, row: Row, body: Body) -> bool:
     follows_stop = last.text.endswith((".", ":", ";", "?")) or last.right < row.right - 3 * row.size
     if CAPTION.match(row.text):
         return follows_stop
+    if ENTRY_LABEL.match(row.text) and ENTRY_LABEL.match(paragraph.rows[0].text):
+        return True
     if LIST_ITEM.match(row.text) or ENTRY_LABEL.match(row.text):
         return follows_stop or (len(paragraph.rows) > 1 and row.left < last.left - 2) or row.text[0] == "•"
-    return row.size < body.size and follows_stop and bool(NOTE_MARK.match(row.text))
+    return row.size < body.size and bool(NOTE_MARK.match(row.text)) and (follows_stop or paragraph.text[0] == "^")
 
 
 def _opens_paragraph(paragraph: Paragraph, row: Row) -> bool:

@@ -16,6 +16,7 @@ from assay.library.extraction.pdf.metadata import read_metadata
 from assay.library.extraction.pdf.order import reading_order
 from assay.library.extraction.pdf.pages import Page, read_page
 from assay.library.extraction.pdf.paragraphs import group_paragraphs
+from assay.library.extraction.pdf.runins import split_run_in_headings
 from assay.library.extraction.pdf.spelling import Vocabulary
 from assay.library.extraction.records import build_document
 from assay.schemas.sources import Document
@@ -97,4 +98,4 @@ def _assign_roles(
         mark_footnotes(group, body)
         if page.sideways:
             paragraphs.append(Paragraph(page.sideways, role="label"))
-    return paragraphs
+    return split_run_in_headings(paragraphs)

@@ -11,6 +11,7 @@ _COMBINING = dict(
 )
 _DETACHED_ACCENT = re.compile(r"([´¨ˆ˜¯ˇ˘˙˚˝¸˛]|(?<=[A-Za-z])`(?=[aeiouı])) ?([^\W\d_ˆˇ])")
 _TRAILING_CEDILLA = re.compile(r"([cCsS]) ?¸ ?")
+_DETACHED_SLASH = re.compile("\u0338 ?([=∈≡⊂⊆∼])")  # Left apart, ≠ would read as =
 _UNDECODED = re.compile("[\ufffd\ue000-\uf8ff]")
 _COMPOUND = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 _LAST_WORD = re.compile(r"([^\W_]+-)?([^\W_]+)-$")
@@ -23,6 +24,7 @@ def mend_glyphs(text: str) -> str:
     if text.isascii() and text.isprintable() and "`" not in text:
         return " ".join(text.split())
     text = re.sub("[\xad\u2010]\\s*$", "-", text).replace("\uf0b7", "•")
+    text = _DETACHED_SLASH.sub(" \\1\u0338", text)
     text = _TRAILING_CEDILLA.sub("\\1\u0327", _UNDECODED.sub(" ", text))
     return one_line(_DETACHED_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _COMBINING[found[1]], text))
 
