@@ -1,15 +1,20 @@
 """Works, the text that is read from them, and the passages that it is cut into."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
 from assay.schemas.base import Record
 
-SourceName = Literal["library", "arxiv", "web", "scholar"]
+SourceName = Literal["library", "arxiv"]
+SourceKind = Literal["library", "arxiv", "web", "scholar"]
 Origin = Literal["added", "fetched"]
 Retraction = Literal["retracted", "no_notice", "unknown"]
 BlockKind = Literal["heading", "text", "caption", "table", "front", "reference"]
+
+MAX_QUOTE_CHARS = 500
+DEFAULT_COLLECTION = "default"
 
 
 class Work(Record):
@@ -18,7 +23,7 @@ class Work(Record):
     source_id: str
     title: str
     locator: str = Field(description="An http(s) address, or a urn: for a local file")
-    source: SourceName = "library"
+    source: SourceKind = "library"
     authors: list[str] = []
     year: int | None = Field(None, description="The year first posted")
     version: str | None = Field(None, description="The version read, such as v2")
@@ -27,6 +32,18 @@ class Work(Record):
     venue: str | None = None
     abstract_only: bool = False
     retraction: Retraction = "unknown"
+
+    @property
+    def byline(self) -> str:
+        """Such as "Devlin et al. (2018)"; the title where no author is known."""
+        names = [surname(author) for author in self.authors]
+        who = f"{names[0]} et al." if len(names) > 2 else " and ".join(names) or f"“{self.title}”"
+        return f"{who} ({self.year})" if self.year else who
+
+
+def surname(author: str) -> str:
+    family, comma, _ = author.partition(",")
+    return family.strip() if comma else (author.split() or [author])[-1]
 
 
 class Block(Record):
@@ -74,7 +91,6 @@ class Section(Record):
 class Passage(Record):
     """A span of a stored snapshot: `text` is the snapshot's text from `start` on."""
 
-    id: int
     snapshot_id: str
     work: Work
     kind: BlockKind
@@ -84,3 +100,46 @@ class Passage(Record):
     text: str
     header: str = Field("", description="A table's caption and header, for rows that were cut off from them")
     score: float = 0.0
+
+    @property
+    def key(self) -> str:
+        return f"{self.snapshot_id}:{self.start}"
+
+    @property
+    def in_context(self) -> str:
+        """The text as it is indexed and ranked: a passage seldom names its own subject."""
+        return "\n".join(part for part in (self.work.title, self.section, self.header, self.text) if part)
+
+
+class Quote(Record):
+    """Verbatim text, and where it stands. Only a snapshot makes one."""
+
+    source_id: str
+    quote: str = Field(min_length=1, max_length=MAX_QUOTE_CHARS)
+    page: int | None = None
+    section: str | None = None
+    snapshot_id: str
+    start: int
+    work: Work
+    setup: str | None = Field(None, description="The sentence that sets the quote up, or its table's header")
+    next_sentence: str | None = None
+
+    @property
+    def attributed(self) -> str:
+        return f"{self.work.byline}: “{self.quote}”"
+
+    def overlaps(self, other: "Quote") -> bool:
+        first, second = sorted((self, other), key=lambda quote: quote.start)
+        return self.snapshot_id == other.snapshot_id and second.start < first.start + len(first.quote)
+
+
+class Holding(Record):
+    """A source's place in a collection."""
+
+    work: Work
+    snapshot_id: str
+    collection: str
+    origin: Origin
+    added_at: datetime
+    path: str | None = None
+    file_hash: str | None = None

@@ -1,0 +1,64 @@
+"""`runs` and `replay`."""
+
+from typing import Annotated
+
+import typer
+
+from assay.cli.options import Json, RunId, open_store
+from assay.cli.output import PARTIAL, print_json, say, show, show_table
+from assay.cli.research import show_result
+
+app = typer.Typer()
+SUBJECT_WIDTH = 80
+
+
+@app.command()
+def runs(
+    limit: Annotated[int | None, typer.Option("-n", min=1, help="Only the latest so many.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List runs, the latest first."""
+    found = open_store().runs.latest(limit)
+    if as_json:
+        print_json([run.model_dump(mode="json") for run in found])
+    elif not found:
+        say('No runs yet. Start one with `assay ask "QUESTION"`.')
+    else:
+        rows = (
+            (
+                run.trace_id,
+                f"{run.created_at.astimezone():%Y-%m-%d %H:%M}",
+                run.kind,
+                run.status,
+                f"{run.findings_tested}/{run.findings}",
+                run.subject[:SUBJECT_WIDTH],
+            )
+            for run in found
+        )
+        show_table(("ID", "STARTED", "KIND", "STATUS", "TESTED", "SUBJECT"), rows)
+
+
+@app.command()
+def replay(trace_id: RunId, as_json: Json = False) -> None:
+    """Show what a run did, step by step, and its result. Nothing is searched or judged again."""
+    from assay.runs.run import Run
+    from assay.settings import load_settings
+
+    run = Run(open_store(), load_settings().home, trace_id)
+    if run.summary.status != "complete" or not (run.trace_path.exists() and run.result_path.exists()):
+        run.write_files()
+    events, result = run.store.runs.events(run.id), run.store.runs.result(run.id)
+    if not as_json:
+        rows = ((f"{e.timestamp.astimezone():%H:%M:%S}", e.step, e.action, e.decision[:SUBJECT_WIDTH]) for e in events)
+        show_table(("TIME", "STEP", "ACTION", "DECISION"), rows)
+        print()
+    if result is None:
+        cause = f"failed: {run.summary.error}" if run.summary.error else "is unfinished."
+        say(f"The run {cause} Finish it with `assay resume {run.id}`.")
+        raise typer.Exit(1 if run.summary.error else PARTIAL)
+    if as_json or run.summary.kind == "ask":
+        show_result(result, as_json=as_json)
+    else:
+        from assay.cli.render import closing_view, finding_view
+
+        show(*(part for finding in result.findings for part in (finding_view(finding), "")), closing_view(result))

@@ -1,0 +1,57 @@
+"""Options and look-ups that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from assay.errors import InputError, UnreadableFileError
+
+if TYPE_CHECKING:
+    from assay.store import Store
+
+DEFAULT = "default"
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Collection = Annotated[str, typer.Option(metavar="NAME", help="The part of the library to use.")]
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="ID...", help="Use only these sources of the library (last on the line).")
+]
+Purge = Annotated[bool, typer.Option("--purge", help="Also delete the stored text that earlier runs cite.")]
+RunId = Annotated[str, typer.Argument(metavar="TRACE_ID", help="A run's id, or the start of one.")]
+Depth = Annotated[Literal["shallow", "balanced", "deep"], typer.Option(help="A preset for the limits.")]
+Engine = Annotated[Literal["local"], typer.Option(help="What proposes findings and labels passages.")]
+Sources = Annotated[str | None, typer.Option(metavar="LIST", help="A comma list of library and arxiv.")]
+QueryBudget = Annotated[int | None, typer.Option(help="Searches against each claim, 1 to 10.")]
+ClaimBudget = Annotated[int | None, typer.Option(help="How many claims to test. The rest stay pending.")]
+
+# With these, a command takes the further ids of `--only A B C` as extra arguments.
+TAKES_MORE_IDS = {"allow_extra_args": True}
+
+
+def chosen_ids(only: list[str] | None, context: typer.Context) -> list[str]:
+    if context.args and not only:
+        raise InputError(f"Unexpected argument {context.args[0]!r}. Put quotes around text of several words.")
+    return [source_id for part in (*(only or []), *context.args) for source_id in part.split(",") if source_id]
+
+
+def open_store() -> "Store":
+    from assay.settings import load_settings
+    from assay.store import Store
+
+    return Store(load_settings())
+
+
+def read_text(path: Path) -> str:
+    from assay.library.extraction import MAX_FILE_BYTES, decode_text
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise UnreadableFileError(f"It is over the limit of {MAX_FILE_BYTES // 2**20} MB. Split it.")
+        return decode_text(data)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+    except UnreadableFileError as error:
+        raise InputError(f"{path}: {error}") from error

@@ -1,0 +1,126 @@
+"""Answers, verdicts and passages for the terminal. All text goes through `_text`, so none of it is markup."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from assay.cli.output import inert
+from assay.reports import wording
+from assay.reports.answer import refutation
+from assay.schemas.findings import UNCALIBRATED, Finding
+from assay.schemas.results import Result, Statement
+from assay.schemas.sources import Passage, Quote
+
+Row = tuple[RenderableType, RenderableType]
+
+EVIDENCE_SHOWN = 2
+_COLOURS = {"survived": "green", "weakened": "yellow", "falsified": "red", "disputed": "yellow"}
+_SIDE_LABELS = {"one_side": "One side", "other_side": "Other side", "qualifier": "But"}
+_STANCE_LABELS = {"contradicts": "Against", "narrows": "Narrowed", "supports": "For"}
+
+
+def answer_view(result: Result) -> RenderableType:
+    parts: list[RenderableType] = ["", _text(result.question, "bold"), ""]
+    previous = None
+    for statement in result.statements:
+        if statement.role == "headline":
+            parts += [_text(statement.text, "bold yellow" if statement.finding_ids else "bold"), ""]
+        else:
+            label = "" if statement.role == previous else _label(statement, result)
+            parts += [_rows((_text(label, "bold"), Group(*_statement(statement, result)))), ""]
+        previous = statement.role
+    shown = {finding_id for statement in result.statements for finding_id in statement.finding_ids}
+    for finding in (finding for finding in result.findings if finding.id not in shown):
+        parts += [_rows((_text("Falsified", "bold red"), Group(*_quarantined(finding, result)))), ""]
+    if result.citations:
+        references = ((_text(f"[{c.number}]", "cyan"), _text(wording.reference(c))) for c in result.citations)
+        parts += [_rows(*references, width=4), ""]
+    calibration = "not calibrated" if result.calibrator == UNCALIBRATED else result.calibrator
+    confidence = [(_text("Confidence", "bold"), _text(f"{result.confidence:.2f} ({calibration})"))]
+    return Group(*parts, _rows(*_gaps(result), *confidence * bool(result.findings)), "", _footer(result))
+
+
+def finding_view(finding: Finding) -> RenderableType:
+    label = wording.verdict_label(finding)
+    rows: list[Row] = [
+        (_text(label.upper(), f"bold {_COLOURS.get(label, '')}"), _text(finding.content, "bold")),
+        ("", _text(f"{finding.verification.verdict_basis} {wording.support(finding).capitalize()}.", "dim")),
+    ]
+    for stance in ("contradicts", "narrows", "supports"):
+        for item in finding.evidence(stance)[:EVIDENCE_SHOWN]:
+            place = _text(f" ({wording.place(item.work, item.section, item.page)})", "dim")
+            rows.append((_text(f"  {_STANCE_LABELS[stance]}"), _text(item.attributed) + place))
+    return _rows(*rows)
+
+
+def closing_view(result: Result) -> RenderableType:
+    counts = Counter(map(wording.verdict_label, result.findings))
+    tally = (_text("In all", "bold"), _text(", ".join(f"{count} {label}" for label, count in counts.most_common())))
+    disputes = [(_text("Disputed", "bold yellow"), _text(dispute.summary)) for dispute in result.disputes]
+    return Group(_rows(*[tally] * (len(result.findings) > 1), *disputes, *_gaps(result)), _footer(result))
+
+
+def passages_view(query: str | None, passages: Sequence[Passage]) -> RenderableType:
+    parts: list[RenderableType] = [_text(query, "bold underline"), ""] if query else []
+    for rank, passage in enumerate(passages, 1):
+        place = _text(f"  {wording.place(passage.work, passage.section, passage.page)}", "dim")
+        body = Group(_text(passage.work.title, "bold") + place, _text(f"{passage.header}\n{passage.text}".strip()))
+        parts += [_rows((_text(f"{rank}.", "cyan"), body), width=3), ""]
+    return Group(*parts)
+
+
+def _label(statement: Statement, result: Result) -> str:
+    return _SIDE_LABELS.get(statement.role, "Also found" if result.disputes else "Found")
+
+
+def _statement(statement: Statement, result: Result) -> Iterator[RenderableType]:
+    yield _text("".join(f"[{number}] " for number in statement.citations), "cyan") + _text(statement.text)
+    finding = next(finding for finding in result.findings if finding.id in statement.finding_ids)
+    cited = [result.citations[number - 1] for number in statement.citations]
+    quotes = (*finding.assay.quotes, *finding.evidence())
+    quote = next((quote for quote in quotes if any(citation.shows(quote) for citation in cited)), None)
+    if quote:
+        in_dispute = statement.role in ("one_side", "other_side")
+        yield from (_text(line, "dim") for line in wording.surroundings(quote, in_dispute=in_dispute))
+    if statement.role == "finding":
+        label = wording.verdict_label(finding)
+        yield _text(label, _COLOURS.get(label, "")) + _text(f", {wording.support(finding)}", "dim")
+    elif statement.role != "qualifier" and quote in finding.assay.quotes:
+        yield _text("disputed", _COLOURS["disputed"]) + _text(
+            f" (at the gate: {wording.verdict_label(finding)})", "dim"
+        )
+
+
+def _quarantined(finding: Finding, result: Result) -> Iterator[RenderableType]:
+    yield _numbers(finding.assay.quotes, result) + _text(finding.content)
+    for quote in refutation(finding):
+        yield _text("by ", "red") + _numbers([quote], result) + _text(quote.attributed)
+
+
+def _numbers(quotes: Sequence[Quote], result: Result) -> Text:
+    return _text("".join(f"[{c.number}] " for c in result.citations if any(map(c.shows, quotes))), "cyan")
+
+
+def _gaps(result: Result) -> list[Row]:
+    return [(_text("Gap", "bold"), _text(gap.detail) + _text(f" ({gap.category})", "dim")) for gap in result.gaps]
+
+
+def _footer(result: Result) -> Text:
+    quotes = " Quotes match the stored text." if result.citations else ""
+    return _text(f"{result.searched}{quotes}\nRun {result.trace_id}, {result.status}.", "dim")
+
+
+def _rows(*rows: Row, width: int = 12) -> Table:
+    table = Table.grid(padding=(0, 1))
+    table.add_column(width=width, no_wrap=True)
+    table.add_column(overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text.assemble((inert(text), style))

@@ -1,0 +1,180 @@
+"""`ask`, `check`, `falsify` and `resume`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from assay.cli import library, options
+from assay.cli.options import DEFAULT, ClaimBudget, Collection, Depth, Engine, Json, Only, QueryBudget, RunId, Sources
+from assay.cli.output import PARTIAL, print_json, say, show
+from assay.errors import InputError
+
+if TYPE_CHECKING:
+    from assay.runs.run import Run
+    from assay.schemas.requests import Request
+    from assay.schemas.results import Result
+
+app = typer.Typer()
+
+
+@app.command(context_settings=options.TAKES_MORE_IDS)
+def ask(
+    command: typer.Context,
+    question: Annotated[str, typer.Argument(help="Up to 2,000 characters.")],
+    context: Annotated[str, typer.Option(help="What you already know or care about. It steers the search.")] = "",
+    depth: Depth = "balanced",
+    add_first: Annotated[list[Path] | None, typer.Option("--from", help="Add these to the library first.")] = None,
+    engine: Engine = "local",
+    sources: Sources = None,
+    collection: Collection = DEFAULT,
+    only: Only = None,
+    max_iterations: Annotated[int | None, typer.Option(help="Rounds of gathering, 1 to 20.")] = None,
+    budget: Annotated[int | None, typer.Option(help="Tokens for gathering, 1,000 or more.")] = None,
+    max_sources: Annotated[int | None, typer.Option(help="How many sources to read.")] = None,
+    query_budget: QueryBudget = None,
+    claim_budget: ClaimBudget = None,
+    as_json: Json = False,
+) -> None:
+    """Answer a question, with every finding tested."""
+    from assay.orchestration.launch import run_research
+    from assay.runs.inputs import check_request
+
+    request = _request(
+        sources,
+        question=question,
+        context=context,
+        depth=depth,
+        engine=engine,
+        collection=collection,
+        only=options.chosen_ids(only, command),
+        max_iterations=max_iterations,
+        budget=budget,
+        max_sources=max_sources,
+        query_budget=query_budget,
+        claim_budget=claim_budget,
+    )
+    if add_first and "library" not in request.sources:
+        raise InputError("--from adds to the library, so --sources must include library.")
+    added = library.add_files(add_first, collection) if add_first else None
+    if added:
+        say(library.summarize(added))
+    check_request(options.open_store(), request)
+    with _resumable():
+        result = run_research(request)
+    show_result(result, as_json=as_json)
+    _finish(result)
+    if added and added.problems:
+        raise typer.Exit(PARTIAL)
+
+
+@app.command(context_settings=options.TAKES_MORE_IDS)
+def check(
+    command: typer.Context,
+    claim: Annotated[str | None, typer.Argument(help="A statement to test.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Claims: one a line, or CSV or JSON Lines with `claim`.")] = None,
+    depth: Depth = "balanced",
+    engine: Engine = "local",
+    sources: Sources = None,
+    collection: Collection = DEFAULT,
+    only: Only = None,
+    query_budget: QueryBudget = None,
+    claim_budget: ClaimBudget = None,
+    as_json: Json = False,
+) -> None:
+    """Try to disprove your own claims."""
+    from assay.orchestration.launch import start_check
+    from assay.runs.claim_files import parse_claims
+    from assay.runs.inputs import checked_text
+
+    chosen = options.chosen_ids(only, command)
+    if (claim is None) == (file is None):
+        raise InputError("Give either a claim or --file.")
+    claims = parse_claims(options.read_text(file), file) if file else [checked_text(claim or "", "The claim")]
+    limits = {"query_budget": query_budget, "claim_budget": claim_budget}
+    request = _request(sources, depth=depth, engine=engine, collection=collection, only=chosen, **limits)
+    _finish(_gate(start_check(request, claims), as_json=as_json))
+
+
+@app.command()
+def falsify(trace_id: RunId, as_json: Json = False) -> None:
+    """Run the gate alone on a run's findings. Those that have had their round are skipped."""
+    from assay.tasks.workspace import workspace
+
+    run = workspace().run(trace_id)
+    if not run.has_findings:
+        raise InputError(f"The run {run.id} has no findings to test. If it is unfinished, use `assay resume`.")
+    _finish(_gate(run, as_json=as_json))
+
+
+@app.command()
+def resume(
+    trace_id: RunId,
+    drop_source: Annotated[list[str] | None, typer.Option(help="Go on without this source.")] = None,
+    budget: Annotated[int | None, typer.Option(help="A higher cap on tokens for gathering.")] = None,
+    claim_budget: ClaimBudget = None,
+    as_json: Json = False,
+) -> None:
+    """Finish a partial, failed or interrupted run, doing only what is left."""
+    from assay.orchestration.launch import run_research
+    from assay.runs.inputs import amend_request
+    from assay.tasks.workspace import workspace
+
+    run = workspace().run(trace_id)
+    amend_request(run, drop_sources=drop_source or [], budget=budget, claim_budget=claim_budget)
+    if run.summary.kind == "check":
+        result = _gate(run, as_json=as_json)
+    else:
+        finished = run.store.runs.result(run.id) if run.summary.status == "complete" else None
+        with _resumable(run.id):
+            result = finished or run_research(run.request, run.id)
+        show_result(result, as_json=as_json)
+    _finish(result)
+
+
+def show_result(result: "Result", *, as_json: bool) -> None:
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        from assay.cli.render import answer_view
+
+        show(answer_view(result))
+
+
+def _request(sources: str | None, **given: Any) -> "Request":
+    from assay.runs.inputs import make_request
+    from assay.settings import comma_list, load_settings
+
+    return make_request(load_settings(), sources=None if sources is None else comma_list(sources), **given)
+
+
+def _gate(run: "Run", *, as_json: bool) -> "Result":
+    from assay.cli.render import closing_view
+    from assay.cli.stream import streaming_findings
+    from assay.orchestration.launch import run_gate
+
+    with _resumable(run.id), streaming_findings(run, as_json=as_json):
+        result = run_gate(run.id)
+    if as_json:
+        for gap in result.gaps:
+            say(f"gap ({gap.category}): {gap.detail}")
+    else:
+        show(closing_view(result))
+    return result
+
+
+@contextmanager
+def _resumable(run_id: str = "ID") -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Interrupted. What was done is kept: `assay runs` lists it, and `assay resume {run_id[:8]}` finishes it.")
+        raise
+
+
+def _finish(result: "Result") -> None:
+    if result.status == "partial":
+        say(f"The run is partial. Finish it with `assay resume {result.trace_id}`.")
+        raise typer.Exit(PARTIAL)

@@ -1,0 +1,76 @@
+"""Turns a finding into claims, and a claim into searches against it."""
+
+import re
+
+from assay.engines.base import ClaimPlan
+from assay.engines.local.excerpts import is_row, row_in_words
+from assay.library.library import Library
+from assay.schemas.findings import Finding
+from assay.text import rhetoric
+from assay.text.abbreviations import spelled_out
+from assay.text.figures import figures
+from assay.text.sentences import sentences
+from assay.text.words import content_words, telling_words
+
+MAX_CLAIMS = 3
+MIN_CONTENT_WORDS = 2
+
+_AUXILIARY = re.compile(r"\b(is|are|was|were|can|does|do|did|will|has|have)\b")
+_NEGATION = re.compile(r"\b(?:(?:does|do|did) )?(?:not|never|no)\b ?|n[’']t\b|(?<=can)not\b")
+# Taste and hand-waving: no observation could refute them.
+_UNTESTABLE = re.compile(
+    r"\b(?:something|somehow|someday|in some (?:sense|ways?)|in a sense|kind of|sort of|things|stuff|feels?|arguably"
+    r"|elegant|beautiful|ugly|interesting|exciting|boring|fascinating|overrated|underrated|overhyped|profound|amazing"
+    r"|wonderful|cool|greatest|nicest|the future of|one day|more to \w+ than|(?:may|might) or (?:may|might) not)\b",
+    re.IGNORECASE,
+)
+_ANGLES = ("limitations", "failure", "replication", "criticism", "alternative", "contrary", "bias", "exception")
+
+
+def split(library: Library, finding: Finding) -> list[ClaimPlan]:
+    quotes = finding.assay.quotes
+    if not quotes or quotes[0].quote not in finding.content:
+        return [_plan(text, testable=_is_testable(text)) for text in _atomic(finding.content)]
+
+    quote = quotes[0]
+    snapshot = library.sources.snapshot(quote.snapshot_id)
+    row = is_row(snapshot, quote.start)
+    text = spelled_out(row_in_words(quote) if row else rhetoric.substance(quote.quote), snapshot.abbreviations)
+    # How one study was set up, and what it measured, cannot be contradicted by another study.
+    general = not row and rhetoric.states_effect(text) and not rhetoric.is_first_person(text)
+    return [_plan(text, about=None if general else quote.source_id)]
+
+
+def counter_queries(claim: str) -> list[str]:
+    """The claim's subject, its negation, and the ways in which results go wrong."""
+    subject = " ".join(telling_words(claim)[:3])
+    return list(dict.fromkeys([claim, _negated(claim), *(f"{subject} {angle}" for angle in _ANGLES)]))
+
+
+def _plan(text: str, *, testable: bool = True, about: str | None = None) -> ClaimPlan:
+    other_figure = ", or gives another figure for it" if figures(text) else ""
+    criterion = f"A credible source's own result on the same subject and setting says the opposite{other_figure}."
+    return ClaimPlan(text=text, criterion=criterion, testable=testable, about=about)
+
+
+def _atomic(content: str) -> list[str]:
+    """Sentences and clauses that stand alone. The last claim takes all that is left, so nothing goes untested."""
+    parts: list[str] = []
+    for part in (clause for sentence in sentences(content) for clause in re.split(r";\s+(?![^()]*\))", sentence)):
+        stands_alone = not rhetoric.leans_back(part) and len(content_words(part)) > MIN_CONTENT_WORDS
+        if parts and (not stands_alone or len(parts) == MAX_CLAIMS):
+            parts[-1] += f" {part}"
+        else:
+            parts.append(part)
+    return [rhetoric.substance(part) for part in parts]
+
+
+def _is_testable(claim: str) -> bool:
+    return len(content_words(claim)) >= MIN_CONTENT_WORDS and (bool(figures(claim)) or not _UNTESTABLE.search(claim))
+
+
+def _negated(claim: str) -> str:
+    if _NEGATION.search(claim):
+        return _NEGATION.sub("", claim, count=1)
+    negated = _AUXILIARY.sub(r"\1 not", claim, count=1)
+    return negated if negated != claim else f"No evidence that {claim}"

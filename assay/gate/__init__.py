@@ -1,0 +1,3 @@
+"""The rules of the gate. They are pure, so anyone can compute a verdict again from its record."""
+
+RULES_VERSION = 1

@@ -1,0 +1,146 @@
+"""Stores documents in collections, and searches them by keyword and vector together."""
+
+from collections.abc import Iterator, Sequence
+
+from assay.errors import UnreadableFileError
+from assay.inference.models import Models
+from assay.inference.network import Floats
+from assay.library import passages as cutting
+from assay.library.vectors import VectorIndex, pack, unpack
+from assay.progress import Progress, log
+from assay.schemas.base import now
+from assay.schemas.snapshots import Snapshot
+from assay.schemas.sources import Document, Holding, Passage
+from assay.settings import Settings
+from assay.store import Store
+from assay.store.database import batches
+from assay.store.passages import IndexedPassage, PassageStore, Scope
+from assay.text.abbreviations import defined_in, in_terms_of
+from assay.text.words import content_words, spellings
+
+# Users' collection names cannot start with a dot.
+FETCHED = ".fetched"
+
+QUERIES_AT_ONCE = 32
+CANDIDATES = 60
+KEYWORD_WEIGHT = 0.4
+RERANK_DEPTH = 30
+RERANK_WEIGHT = 0.05
+
+
+def snapshot_of(document: Document) -> Snapshot:
+    return Snapshot.of(document, defined_in("\n".join(b.text for b in document.blocks if b.kind != "reference")))
+
+
+class Library:
+    def __init__(self, settings: Settings, store: Store, models: Models) -> None:
+        self.sources = store.sources
+        self.models = models
+        self.passages = PassageStore(store.database, models.embedder.fingerprint)
+        self._vectors = VectorIndex(settings, store.database, self.passages, models.embedder.fingerprint)
+
+    def add(
+        self,
+        snapshot: Snapshot,
+        collection: str,
+        *,
+        path: str | None = None,
+        file_hash: str | None = None,
+        replacing: Sequence[str] = (),
+    ) -> None:
+        """The source joins the collection last, so an interrupted addition is simply not there."""
+        self.sources.save(snapshot)
+        if not self.passages.has(snapshot.id):
+            self._embed(snapshot)
+        holding = Holding(
+            work=snapshot.work,
+            snapshot_id=snapshot.id,
+            collection=collection,
+            origin="fetched" if collection == FETCHED else "added",
+            added_at=now(),
+            path=path,
+            file_hash=file_hash,
+        )
+        self.sources.hold(holding, replacing)
+
+    def keep(self, document: Document) -> list[Passage]:
+        """Stores a text so that it can be quoted, without indexing it."""
+        snapshot = snapshot_of(document)
+        self.sources.save(snapshot)
+        return cutting.cut(snapshot, self.models.embedder)
+
+    def update_index(self, collection: str) -> None:
+        """Search does this when it must; doing it after an addition keeps the next search quick."""
+        if revision := self._current_revision(collection):
+            self._vectors.update(collection, revision)
+
+    def search(self, query: str, scope: Scope, limit: int) -> list[Passage]:
+        return next(self.search_each([query], scope, limit))
+
+    def search_each(self, queries: Sequence[str], scope: Scope, limit: int) -> Iterator[list[Passage]]:
+        for batch in batches(queries, QUERIES_AT_ONCE):
+            for query, found in zip(batch, self.retrieve(batch, scope, max(limit, RERANK_DEPTH)), strict=True):
+                yield self.rerank(query, found)[:limit]
+
+    def retrieve(self, queries: Sequence[str], scope: Scope, limit: int) -> list[list[Passage]]:
+        """The quick first stage of a search, for each query."""
+        revision = self._current_revision(scope.collection)
+        if not revision or not queries:
+            return [[] for _ in queries]
+        depth = max(limit, CANDIDATES)
+        vectors = self.models.embedder.embed_queries(queries)
+        nearest = self._vectors.nearest(scope, revision, vectors, depth)
+        matches = [self.passages.match(scope, _search_words(query), depth) for query in queries]
+        return [self._fuse(*found)[:limit] for found in zip(vectors, nearest, matches, strict=True)]
+
+    def rerank(self, query: str, found: Sequence[Passage]) -> list[Passage]:
+        """Adds the reranker's opinion to the scores of the first few. The rest stay behind them."""
+        head, tail = found[:RERANK_DEPTH], found[RERANK_DEPTH:]
+        relevance = self.relevance(query, head)
+        bonuses = [*relevance, *[min(relevance, default=0.0)] * len(tail)]
+        rescored = (_scored(p, p.score + RERANK_WEIGHT * bonus) for p, bonus in zip(found, bonuses, strict=True))
+        return sorted(rescored, key=lambda passage: -passage.score)
+
+    def relevance(self, query: str, found: Sequence[Passage]) -> list[float]:
+        texts = [in_terms_of(query, p.in_context, self.sources.snapshot(p.snapshot_id).abbreviations) for p in found]
+        return self.models.reranker.score(query, texts)
+
+    def _fuse(self, query: Floats, nearest: list[str], matches: dict[str, float]) -> list[Passage]:
+        """Cosine, plus the keyword score scaled from 0 to 1."""
+        best = max(matches.values(), default=0.0)
+        floor = min(matches.values()) if len(matches) >= CANDIDATES else 0.0
+        keyword = {key: (score - floor) / ((best - floor) or 1) for key, score in matches.items()}
+        found = self.passages.get(list(dict.fromkeys([*nearest, *matches])))
+        fused = (
+            _scored(passage, float(unpack(vector) @ query) + KEYWORD_WEIGHT * keyword.get(key, 0))
+            for key, (passage, vector) in found.items()
+        )
+        return sorted(fused, key=lambda passage: (-passage.score, passage.key))
+
+    def _current_revision(self, collection: str) -> str | None:
+        """The collection's revision, once this embedder has read all that it holds."""
+        revision = self.sources.revision(collection)
+        if unread := self.passages.snapshots_without_passages(collection):
+            log.info("Indexing %d sources again, for the embedding model %s", len(unread), self.models.embedder.name)
+            progress = Progress("Indexing sources", len(unread))
+            for snapshot_id in unread:
+                self._embed(self.sources.read_snapshot(snapshot_id))
+                progress.advance()
+        return revision
+
+    def _embed(self, snapshot: Snapshot) -> None:
+        embedder = self.models.embedder
+        passages = cutting.cut(snapshot, embedder)
+        if not passages:
+            raise UnreadableFileError("It has no body text, only headings or references.")
+        vectors = embedder.embed_passages([cutting.text_to_embed(passage, embedder) for passage in passages])
+        indexed = [IndexedPassage(passage, pack(vector)) for passage, vector in zip(passages, vectors, strict=True)]
+        self.passages.save(indexed, [cutting.keywords(passage, snapshot) for passage in passages])
+
+
+def _scored(passage: Passage, score: float) -> Passage:
+    return passage.model_copy(update={"score": score})
+
+
+def _search_words(query: str) -> list[str]:
+    return [spelling for word in content_words(query) for spelling in spellings(word)]

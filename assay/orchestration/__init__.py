@@ -1,0 +1,1 @@
+"""Starts Prefect for a command, and runs flows in it."""

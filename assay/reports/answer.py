@@ -1,0 +1,100 @@
+"""Orders gated findings and disputes into an answer, and numbers its citations."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from assay.gate.verdict import refuting
+from assay.schemas.findings import Finding
+from assay.schemas.results import Citation, Dispute, Statement
+from assay.schemas.sources import Quote
+
+DEPENDS = "It depends on the setting."
+_LEAD_INS = {"one_side": "One side: ", "other_side": "Other side: ", "qualifier": "But: "}
+QUALIFIERS_SHOWN = 2
+
+
+class Answer:
+    def __init__(
+        self, findings: Sequence[Finding], disputes: Sequence[Dispute], *, is_question: bool, searched_anything: bool
+    ) -> None:
+        self.statements: list[Statement] = []
+        self.citations: list[Citation] = []
+        self._findings = findings
+        for dispute in disputes:
+            self._add_dispute(dispute)
+        in_a_dispute = {finding_id for statement in self.statements for finding_id in statement.finding_ids}
+        asserted = [f for f in findings if f.assay.status != "quarantined" and f.id not in in_a_dispute]
+        self.findings_shown = [finding for finding in findings if finding.id in in_a_dispute] + asserted
+        if is_question and not disputes:
+            self._add_headline(asserted, searched_anything=searched_anything)
+        for finding in asserted:
+            self._add_finding(finding)
+        for finding in findings:
+            if finding.assay.status == "quarantined" and finding.id not in in_a_dispute:
+                for quote in (*finding.assay.quotes, *refutation(finding)):
+                    self._cite(quote, finding)
+
+    @property
+    def text(self) -> str:
+        untested = {finding.id for finding in self._findings if not finding.attempted}
+        return "\n".join(
+            _LEAD_INS.get(statement.role, "")
+            + statement.text
+            + "".join(f" [{number}]" for number in statement.citations)
+            + (" (untested)" if untested.intersection(statement.finding_ids) else "")
+            for statement in self.statements
+        )
+
+    def _add_headline(self, asserted: Sequence[Finding], *, searched_anything: bool) -> None:
+        if narrowed := [finding.id for finding in asserted if finding.assay.qualifiers and finding.evidence("narrows")]:
+            self.statements.append(Statement(role="headline", text=DEPENDS, finding_ids=narrowed))
+        elif not asserted:
+            if self._findings:
+                text = "Every finding was contradicted, so there is no answer to give."
+            elif searched_anything:
+                text = "The sources searched do not answer this question."
+            else:
+                text = "No source could be reached, so the question is still open."
+            self.statements.append(Statement(role="headline", text=text))
+
+    def _add_dispute(self, dispute: Dispute) -> None:
+        headline = Statement(role="headline", text=f"DISPUTED: {dispute.summary}", finding_ids=dispute.finding_ids)
+        self.statements.append(headline)
+        disputed = next(finding for finding in self._findings if finding.id in dispute.finding_ids)
+        for quote in dispute.one_side:
+            self._add_quote("one_side", quote, disputed)
+        for quote in dispute.other_side:
+            self._add_quote("other_side", quote, disputed)
+
+    def _add_finding(self, finding: Finding) -> None:
+        quotes = finding.assay.quotes or finding.evidence("supports")[:1]
+        numbers = [self._cite(quote, finding) for quote in quotes]
+        self.statements.append(
+            Statement(role="finding", text=finding.content, citations=numbers, finding_ids=[finding.id])
+        )
+        for qualifier in finding.assay.qualifiers[:QUALIFIERS_SHOWN]:
+            self._add_quote("qualifier", qualifier, finding)
+
+    def _add_quote(self, role: Literal["one_side", "other_side", "qualifier"], quote: Quote, reason: Finding) -> None:
+        """Tied to the finding that was made from this quote, or else to the one that it is evidence on."""
+        made_from_it = (f for f in self._findings if any(quote.overlaps(own) for own in f.assay.quotes))
+        finding = reason if role == "qualifier" else next(made_from_it, reason)
+        number = self._cite(quote, finding)
+        self.statements.append(
+            Statement(role=role, text=quote.attributed, citations=[number], finding_ids=[finding.id])
+        )
+
+    def _cite(self, quote: Quote, finding: Finding) -> int:
+        citation = next((citation for citation in self.citations if citation.shows(quote)), None)
+        if citation is None:
+            strengths = (item.strength for item in finding.evidence() if item.overlaps(quote))
+            is_own = quote in finding.assay.quotes
+            confidence = finding.provenance.confidence if is_own else max(strengths, default=0.5)
+            citation = Citation.of(quote, len(self.citations) + 1, round(confidence, 2))
+            self.citations.append(citation)
+        return citation.number
+
+
+def refutation(finding: Finding) -> Sequence[Quote]:
+    """The quote that did most to put a finding in quarantine."""
+    return (refuting(finding.evidence()) or finding.assay.qualifiers)[:1]

@@ -1,0 +1,42 @@
+"""Phrases that every view of a result shares."""
+
+import re
+
+from assay.schemas.findings import Finding
+from assay.schemas.results import Citation
+from assay.schemas.sources import Quote, Work
+from assay.text import rhetoric
+
+_NUMBERED = re.compile(r"(?:\d+|[A-Z](?=\.\d))(?:\.\d+)* ")
+
+
+def verdict_label(finding: Finding) -> str:
+    return finding.verdict if finding.attempted else "untested"
+
+
+def support(finding: Finding) -> str:
+    figures = ", ".join(finding.assay.unmatched_figures)
+    return finding.assay.support + (f"; no evidence contains {figures}" if figures else "")
+
+
+def place(work: Work, section: str | None, page: int | None) -> str:
+    section = f"§{section}" if section and _NUMBERED.match(section) else section
+    flags = ["abstract only"] * work.abstract_only + ["retracted"] * (work.retraction == "retracted")
+    return ", ".join(filter(None, (work.source_id + (work.version or ""), section, page and f"p. {page}", *flags)))
+
+
+def reference(citation: Citation) -> str:
+    year = f", {citation.year}" if citation.year else ""
+    return f"{citation.title}{year}, {place(citation, citation.section, citation.page)}"
+
+
+def surroundings(quote: Quote, *, in_dispute: bool) -> list[str]:
+    """What a reader needs beside a quote: its table's header, what "this" means, or how its authors explain it."""
+    lines = []
+    if quote.setup and " | " in quote.quote:
+        lines.append(f"In the table: {quote.setup}")
+    elif quote.setup and (rhetoric.leans_back(quote.quote) or rhetoric.needs_setting(quote.quote)):
+        lines.append(f"Sentence before: “{quote.setup}”")
+    if quote.next_sentence and rhetoric.qualifies(quote.next_sentence, explanations_too=in_dispute):
+        lines.append(f"Next sentence: “{quote.next_sentence}”")
+    return lines

@@ -1,0 +1,28 @@
+"""A user's own claims, as findings for the gate."""
+
+from collections.abc import Sequence
+
+from assay.gate.citing import input_citation
+from assay.runs.run import Run
+from assay.schemas.findings import AssayExtension, Extensions, Finding, Provenance
+
+
+def describe_claims(claims: Sequence[str | Finding]) -> str:
+    first = claims[0] if isinstance(claims[0], str) else claims[0].content
+    return first if len(claims) == 1 else f"{len(claims)} claims, from: {first}"
+
+
+def commit_claims(run: Run, claims: Sequence[str | Finding]) -> list[str]:
+    """An imported record keeps its own id."""
+    findings = [_finding(run, at, claim) if isinstance(claim, str) else claim for at, claim in enumerate(claims)]
+    return run.commit_findings(findings)
+
+
+def _finding(run: Run, position: int, claim: str) -> Finding:
+    return Finding(
+        id=run.finding_id(position),
+        content=claim,
+        citations=[input_citation(run.id, position)],
+        provenance=Provenance(source_type="user_explicit", trust="user_stated"),
+        extensions=Extensions(assay=AssayExtension(trace_id=run.id)),
+    )

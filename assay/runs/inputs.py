@@ -1,0 +1,78 @@
+"""Checks what a user asks for, before anything is stored."""
+
+import re
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from assay.errors import InputError
+from assay.runs.run import Run
+from assay.schemas.requests import COLLECTION_NAME, Request, UserText
+from assay.schemas.sources import DEFAULT_COLLECTION
+from assay.settings import Settings
+from assay.store import Store
+
+_USER_TEXT = TypeAdapter(UserText)
+
+
+def checked_text(text: str, what: str) -> str:
+    try:
+        return _USER_TEXT.validate_python(text)
+    except ValidationError as error:
+        raise InputError(f"{what} {_cause(error)}.") from error
+
+
+def checked_collection(name: str) -> str:
+    if not re.fullmatch(COLLECTION_NAME, name):
+        raise InputError(f"{name!r} cannot name a collection. Use up to 80 letters, digits, spaces, dots and dashes.")
+    return name
+
+
+def make_request(settings: Settings, **options: Any) -> Request:
+    """Options that are None take their defaults."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if "question" in given:
+        checked_text(given["question"], "The question")
+    checked_collection(given.get("collection", DEFAULT_COLLECTION))
+    return _validated({"sources": list(settings.sources)} | given)
+
+
+def amend_request(run: Run, *, drop_sources: list[str], **caps: int | None) -> None:
+    """Changes what a resumed run may spend, and where it must search."""
+    if unknown := set(drop_sources).difference(run.request.sources):
+        raise InputError(f"--drop-source: the run searches {', '.join(run.request.sources)}, not {min(unknown)}.")
+    changes: dict[str, Any] = {name: cap for name, cap in caps.items() if cap is not None}
+    if drop_sources:
+        changes["sources"] = [name for name in run.request.sources if name not in drop_sources]
+        if not changes["sources"]:
+            raise InputError("--drop-source would leave nothing to search. Resume when the source is back.")
+    if changes:
+        run.request = _validated(run.request.model_dump() | changes)
+        run.store.runs.set_request(run.id, run.request)
+        run.record("start", "request_amended", ", ".join(changes), changes=changes)
+
+
+def _validated(fields: dict[str, Any]) -> Request:
+    try:
+        return Request.model_validate(fields)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0]).replace("_", "-")
+        raise InputError(f"--{name}: {_cause(error)}.") from error
+
+
+def check_library(store: Store, collection: str, only: list[str], *, required: bool) -> None:
+    if required and not store.sources.sizes().get(collection):
+        flag = "" if collection == DEFAULT_COLLECTION else f" --collection {collection}"
+        where = "The library" if collection == DEFAULT_COLLECTION else f"The collection {collection}"
+        raise InputError(f"{where} is empty. Add sources with `assay add PATH{flag}` or `assay arxiv add ID{flag}`.")
+    for source_id in only:
+        if not store.sources.holdings(collection, source_id):
+            raise InputError(f"--only: the library has no source {source_id!r}. `assay list` shows the ids.")
+
+
+def check_request(store: Store, request: Request) -> None:
+    check_library(store, request.collection, request.only, required=request.sources == ["library"])
+
+
+def _cause(error: ValidationError) -> str:
+    return error.errors()[0]["msg"].removeprefix("Value error, ")

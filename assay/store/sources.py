@@ -1,0 +1,101 @@
+"""Snapshots, and the collections that hold them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from uuid import uuid4
+
+from sqlalchemy import Connection, delete, func, select
+
+from assay.errors import StoreError
+from assay.schemas.snapshots import Snapshot
+from assay.schemas.sources import Holding
+from assay.store.database import Database
+from assay.store.tables import cited_snapshots, collections, holdings, passages, snapshots
+
+
+class SourceStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.snapshot = lru_cache(maxsize=256)(self.read_snapshot)
+
+    def read_snapshot(self, snapshot_id: str) -> Snapshot:
+        with self._database.read() as connection:
+            row = connection.execute(select(snapshots).where(snapshots.c.id == snapshot_id)).mappings().first()
+        if row is None:
+            raise StoreError(f"The stored text {snapshot_id} is gone: its source was purged.")
+        return Snapshot.model_validate(dict(row))
+
+    def save(self, snapshot: Snapshot) -> None:
+        row = snapshot.model_dump(mode="json", exclude={"layout"}) | {
+            "source_id": snapshot.work.source_id,
+            "layout": [span.model_dump(exclude_defaults=True) for span in snapshot.layout],
+        }
+        with self._database.write() as connection:
+            connection.execute(self._database.insert(snapshots).on_conflict_do_nothing(), row)
+
+    def hold(self, holding: Holding, replacing: Sequence[str] = ()) -> None:
+        """Puts a saved snapshot in its collection, in place of the same source and of those in `replacing`."""
+        row = holding.model_dump(exclude={"work"}) | {"source_id": holding.work.source_id}
+        with self._database.write() as connection:
+            self._touch(connection, holding.collection)
+            old = self._release(connection, holding.collection, [holding.work.source_id, *replacing])
+            connection.execute(holdings.insert(), row)
+            _delete_unused(connection, old)
+
+    def remove(self, collection: str, source_id: str, *, purge: bool) -> list[str]:
+        """Returns the runs that cite the source. Its text is kept for them, unless `purge`."""
+        with self._database.write() as connection:
+            self._touch(connection, collection)
+            self._release(connection, collection, [source_id])
+            ids = list(connection.scalars(select(snapshots.c.id).where(snapshots.c.source_id == source_id)))
+            citing = cited_snapshots.c.snapshot_id.in_(ids)
+            runs = list(connection.scalars(select(cited_snapshots.c.run_id).where(citing).distinct()))
+            if purge:
+                fetched = (holdings.c.source_id == source_id) & (holdings.c.origin == "fetched")
+                for cache in connection.scalars(delete(holdings).where(fetched).returning(holdings.c.collection)).all():
+                    self._touch(connection, cache)
+                unheld = cited_snapshots.c.snapshot_id.not_in(select(holdings.c.snapshot_id))
+                connection.execute(delete(cited_snapshots).where(citing, unheld))
+            _delete_unused(connection, ids)
+        return sorted(runs)
+
+    def holdings(self, collection: str | None = None, source_id: str | None = None) -> list[Holding]:
+        query = select(holdings, snapshots.c.work).join(snapshots).order_by(holdings.c.added_at, holdings.c.source_id)
+        if collection is not None:
+            query = query.where(holdings.c.collection == collection)
+        if source_id is not None:
+            query = query.where(holdings.c.source_id == source_id)
+        with self._database.read() as connection:
+            return [Holding.model_validate(dict(row)) for row in connection.execute(query).mappings()]
+
+    def is_stored(self, source_id: str) -> bool:
+        with self._database.read() as connection:
+            return connection.scalar(select(snapshots.c.id).where(snapshots.c.source_id == source_id)) is not None
+
+    def sizes(self) -> dict[str, int]:
+        query = select(holdings.c.collection, func.count()).group_by(holdings.c.collection)
+        with self._database.read() as connection:
+            return {name: size for name, size in connection.execute(query)}
+
+    def revision(self, collection: str) -> str | None:
+        with self._database.read() as connection:
+            return connection.scalar(select(collections.c.revision).where(collections.c.name == collection))
+
+    def _touch(self, connection: Connection, collection: str) -> None:
+        change = {"revision": uuid4().hex}
+        upsert = self._database.insert(collections).on_conflict_do_update(index_elements=["name"], set_=change)
+        connection.execute(upsert, {"name": collection} | change)
+
+    @staticmethod
+    def _release(connection: Connection, collection: str, source_ids: Sequence[str]) -> list[str]:
+        chosen = (holdings.c.collection == collection) & holdings.c.source_id.in_(source_ids)
+        return list(connection.scalars(delete(holdings).where(chosen).returning(holdings.c.snapshot_id)))
+
+
+def _delete_unused(connection: Connection, snapshot_ids: Sequence[str]) -> None:
+    for snapshot_id in snapshot_ids:
+        if connection.scalar(select(holdings.c.collection).where(holdings.c.snapshot_id == snapshot_id)):
+            continue
+        connection.execute(delete(passages).where(passages.c.snapshot_id == snapshot_id))
+        if not connection.scalar(select(cited_snapshots.c.run_id).where(cited_snapshots.c.snapshot_id == snapshot_id)):
+            connection.execute(delete(snapshots).where(snapshots.c.id == snapshot_id))

@@ -1,0 +1,58 @@
+"""The gate alone: on the user's own claims, or on the findings of an earlier run."""
+
+from prefect import flow, unmapped
+from prefect.futures import as_completed
+from prefect.states import State
+
+from assay.errors import InputError
+from assay.flows.lifecycle import bounded_runner, final_state, recording_failure, start_run
+from assay.progress import Progress
+from assay.runs.claims import commit_claims, describe_claims
+from assay.runs.inputs import checked_text, make_request
+from assay.schemas.requests import Depth, EngineName
+from assay.schemas.results import Result
+from assay.schemas.sources import DEFAULT_COLLECTION, SourceName
+from assay.tasks.falsify import falsify
+from assay.tasks.gather import reach_sources
+from assay.tasks.publish import publish
+from assay.tasks.workspace import workspace
+
+
+@flow(name="check", task_runner=bounded_runner(), persist_result=False)
+def check(
+    claims: list[str] | None = None,
+    depth: Depth = "balanced",
+    engine: EngineName = "local",
+    sources: list[SourceName] | None = None,
+    collection: str = DEFAULT_COLLECTION,
+    run_key: str | None = None,
+) -> State[Result]:
+    """Try to disprove each claim.
+
+    Args:
+        claims: What to test, each in up to 2,000 characters.
+        depth: Two, four or six searches against each claim.
+        engine: What splits claims and labels passages.
+        sources: Where to search. By default, the worker's ASSAY_SOURCES.
+        collection: The part of the library to search.
+        run_key: In place of claims, the id of a stored run whose findings to test.
+    """
+    space = workspace()
+    if run_key:
+        run = space.run(run_key)
+    elif claims:
+        texts = [checked_text(claim, f"Claim {number}") for number, claim in enumerate(claims, 1)]
+        request = make_request(space.settings, depth=depth, engine=engine, sources=sources, collection=collection)
+        run = start_run(request, describe_claims(texts))
+        commit_claims(run, texts)
+    else:
+        raise InputError("There is nothing to check. Give at least one claim.")
+
+    with recording_failure(run):
+        reach_sources(run.id)
+        verdicts = falsify.map(unmapped(run.id), space.store.findings.ids_of_run(run.id))
+        progress = Progress("Testing claims", len(verdicts))
+        for verdict in as_completed(list(verdicts)):
+            verdict.result()
+            progress.advance()
+        return final_state(publish(run.id, wait_for=list(verdicts)))

@@ -1,0 +1,74 @@
+"""gather → arxiv-ingest → synthesize → falsify → publish"""
+
+from prefect import flow, unmapped
+from prefect.states import State
+
+from assay.flows.lifecycle import bounded_runner, final_state, recording_failure, start_run
+from assay.runs.inputs import make_request
+from assay.schemas.requests import Depth, EngineName
+from assay.schemas.results import Result
+from assay.schemas.sources import DEFAULT_COLLECTION, SourceName
+from assay.tasks.arxiv_ingest import ingest_paper
+from assay.tasks.falsify import falsify
+from assay.tasks.gather import gather
+from assay.tasks.publish import publish
+from assay.tasks.synthesize import synthesize
+from assay.tasks.workspace import workspace
+
+
+@flow(name="research", flow_run_name="{question:.80}", task_runner=bounded_runner(), persist_result=False)
+def research(
+    question: str,
+    context: str = "",
+    depth: Depth = "balanced",
+    engine: EngineName = "local",
+    sources: list[SourceName] | None = None,
+    collection: str = DEFAULT_COLLECTION,
+    only: list[str] | None = None,
+    max_iterations: int | None = None,
+    budget: int | None = None,
+    max_sources: int | None = None,
+    query_budget: int | None = None,
+    claim_budget: int | None = None,
+    run_key: str | None = None,
+) -> State[Result]:
+    """Answer a question, and try to disprove each finding before showing it.
+
+    Args:
+        question: What to find out, in up to 2,000 characters.
+        context: What you already know or care about. It steers the search.
+        depth: A preset for the limits below.
+        engine: What proposes findings and labels passages.
+        sources: Where to search. By default, the worker's ASSAY_SOURCES.
+        collection: The part of the library to search.
+        only: Search only these source ids of the library.
+        max_iterations: Rounds of gathering, 1 to 20.
+        budget: Tokens for gathering, 1,000 or more.
+        max_sources: How many sources to read.
+        query_budget: Searches against each claim, 1 to 10.
+        claim_budget: How many claims to test. The rest stay pending.
+        run_key: The id of an unfinished run to go on with, as it was first asked.
+    """
+    request = make_request(
+        workspace().settings,
+        question=question,
+        context=context,
+        depth=depth,
+        engine=engine,
+        sources=sources,
+        collection=collection,
+        only=only,
+        max_iterations=max_iterations,
+        budget=budget,
+        max_sources=max_sources,
+        query_budget=query_budget,
+        claim_budget=claim_budget,
+    )
+    run = workspace().run(run_key) if run_key else start_run(request, request.question or "")
+    with recording_failure(run):
+        papers = gather(run.id)
+        ingest_gaps = ingest_paper.map(unmapped(run.id), papers).result()
+        finding_ids = synthesize(run.id, ingest_gaps, wait_for=[papers])
+        verdicts = falsify.map(unmapped(run.id), finding_ids)
+        verdicts.result()
+        return final_state(publish(run.id, wait_for=[finding_ids, *verdicts]))

@@ -1,0 +1,104 @@
+"""Step 4: the gate. It tries to disprove one finding, and gives it one round however often it is called."""
+
+import logging
+from contextlib import suppress
+
+from prefect import get_run_logger, task
+from prefect.exceptions import MissingContextError
+from pydantic import ValidationError
+
+from assay.engines.base import ClaimPlan
+from assay.gate.remediation import defer, settle
+from assay.gate.verdict import claim_verdict
+from assay.progress import log
+from assay.runs.lease import leased
+from assay.runs.run import Run
+from assay.schemas.base import Record, now
+from assay.schemas.findings import Finding, Verdict
+from assay.schemas.runs import Event
+from assay.tasks.counter_search import CounterSearch, InvalidRecordError
+from assay.tasks.policy import RETRIED
+from assay.tasks.workspace import Workspace, workspace
+
+OVER_THE_CLAIM_BUDGET = "past the claim budget"
+
+
+class _Split(Record):
+    claims: list[ClaimPlan]
+
+
+@task(name="falsify", task_run_name="falsify {finding_id}", **RETRIED)
+def falsify(run_id: str, finding_id: str) -> Verdict | None:
+    """Returns the verdict, or None if the finding is still pending."""
+    space = workspace()
+    finding = gate(space, space.run(run_id), finding_id)
+    return finding.verdict if finding.attempted else None
+
+
+def gate(space: Workspace, run: Run, finding_id: str) -> Finding:
+    findings = space.store.findings
+    while True:
+        with leased(findings, finding_id, space.settings.lease_seconds) as owner:
+            if owner is None:
+                run.record("falsify", "gate_skipped", "already attempted", finding_id=finding_id)
+                _announce(f"skipped (already attempted): {finding_id}")
+                return findings.get(finding_id)
+            started = now()
+            finding = _one_round(space, run, findings.get(finding_id))
+            reason = finding.verification.verdict_basis.removeprefix("Untested: ")
+            event = Event.model_validate(
+                {
+                    "step": "falsify",
+                    "action": "gate_run" if finding.attempted else "gate_deferred",
+                    "decision": finding.verdict if finding.attempted else reason,
+                    "finding_id": finding_id,
+                    "duration_ms": round((now() - started).total_seconds() * 1000),
+                }
+            )
+            if findings.commit_round(run.id, finding, owner, event):
+                ran = f"run ({finding_id} -> {finding.verdict})"
+                _announce(ran if finding.attempted else f"deferred ({reason}): {finding_id}")
+                return finding
+        # The lease ran out and another worker took over: wait for its verdict.
+
+
+def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
+    if not _within_claim_budget(space, run, finding):
+        return defer(finding, OVER_THE_CLAIM_BUDGET)
+    counter_search = CounterSearch(space, run, space.engine(run))
+    plans = _split(space, run, finding)
+    claims = [counter_search.plan(plan) for plan in plans]
+    try:
+        for plan, claim in zip(plans, claims, strict=True):
+            counter_search.test(plan, claim)
+            if claim_verdict(claim) == "falsified":
+                break
+        return settle(finding, claims, now())
+    except (InvalidRecordError, ValidationError) as error:
+        return defer(finding, f"its record is not valid: {str(error).splitlines()[0]}")
+
+
+def _split(space: Workspace, run: Run, finding: Finding) -> list[ClaimPlan]:
+    return run.memos.remember(
+        f"split {finding.id}", _Split, lambda: _Split(claims=space.engine(run).split(finding))
+    ).claims
+
+
+def _within_claim_budget(space: Workspace, run: Run, finding: Finding) -> bool:
+    """Claims are counted in the findings' order, so the outcome does not depend on which task is quicker."""
+    left = run.request.claim_limit
+    if left is None:
+        return True
+    for earlier in space.store.findings.of_run(run.id):
+        left -= len(earlier.verification.claims or _split(space, run, earlier))
+        if left < 0 or earlier.id == finding.id:
+            break
+    return left >= 0
+
+
+def _announce(outcome: str) -> None:
+    loggers: list[logging.Logger | logging.LoggerAdapter[logging.Logger]] = [log]
+    with suppress(MissingContextError):
+        loggers.append(get_run_logger())
+    for logger in loggers:
+        logger.info("falsification-gate: %s", outcome)
