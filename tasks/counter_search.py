@@ -7,13 +7,14 @@ from assay.errors import SourceUnavailableError
 from assay.gate.credibility import credibility
 from assay.library.quotes import checked_quote
 from assay.runs.run import Run
-from assay.schemas.findings import Claim, Evidence, Query
-from assay.schemas.sources import Passage, SourceName
+from assay.schemas.findings import Claim, Evidence, Finding, Query
+from assay.schemas.sources import Passage, Quote, SourceName
 from assay.sources.base import summary_document
 from assay.tasks.searching import Gathered, library_scope, search
 from assay.tasks.workspace import Workspace
 
 PASSAGES_A_QUERY = 12
+PASSAGES_A_WORK = 5
 CANDIDATES_A_QUERY = 5
 
 
@@ -22,11 +23,15 @@ class InvalidRecordError(Exception):
 
 
 class CounterSearch:
-    def __init__(self, space: Workspace, run: Run, engine: Engine) -> None:
+    def __init__(self, space: Workspace, run: Run, engine: Engine, finding: Finding) -> None:
         self._space = space
         self._run = run
         self._engine = engine
         self._gathered = Gathered.of(run)
+        others = space.store.findings.of_run(run.id) if run.request.question else []
+        self._rivals = [
+            _as_passage(quote) for other in others if other.id != finding.id for quote in other.assay.quotes
+        ]
 
     def plan(self, plan: ClaimPlan) -> Claim:
         claim = Claim(text=plan.text, criterion=plan.criterion, testable=plan.testable)
@@ -44,13 +49,16 @@ class CounterSearch:
         interleaved = filter(None, chain.from_iterable(zip_longest(*found)))
         passages = {passage.key: passage for passage in interleaved if passage.work.retraction != "retracted"}
         if passages:
-            judgement = self._engine.judge(plan, list(passages.values()))
+            judgement = self._engine.judge(plan, list(passages.values()), self._rivals)
+            passages |= {rival.key: rival for rival in self._rivals if rival.key not in passages}
             claim.evidence = self._evidence(judgement, passages)
             claim.passages_on_subject = [key for key in judgement.on_subject if key in passages]
 
     def _search_library(self, queries: list[Query]) -> list[list[Passage]]:
         mine = [query for query in queries if query.source == "library"]
-        found = self._space.library.retrieve([q.text for q in mine], library_scope(self._run), PASSAGES_A_QUERY)
+        found = self._space.library.retrieve(
+            [q.text for q in mine], library_scope(self._run), PASSAGES_A_QUERY, PASSAGES_A_WORK
+        )
         for query, passages in zip(mine, found, strict=True):
             _record_hits(query, passages)
         return found
@@ -95,6 +103,11 @@ def _assign(texts: list[str], sources: list[SourceName], budget: int) -> list[Qu
     spare: list[SourceName] = ["library"] if "library" in sources else sources
     rest = zip(texts[1 : 1 + max(0, budget - len(sources))], cycle(spare), strict=False)
     return [Query(text=text, source=source) for text, source in (*((texts[0], name) for name in sources), *rest)]
+
+
+def _as_passage(quote: Quote) -> Passage:
+    place = quote.model_dump(include={"snapshot_id", "work", "section", "page", "start"})
+    return Passage(**place, kind="text", text=quote.quote)
 
 
 def _record_hits(query: Query, passages: list[Passage]) -> None:

@@ -65,7 +65,7 @@ def gate(space: Workspace, run: Run, finding_id: str) -> Finding:
 def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
     if not _within_claim_budget(space, run, finding):
         return defer(finding, OVER_THE_CLAIM_BUDGET)
-    counter_search = CounterSearch(space, run, space.engine(run))
+    counter_search = CounterSearch(space, run, space.engine(run), finding)
     plans = _split(space, run, finding)
     claims = [counter_search.plan(plan) for plan in plans]
     try:

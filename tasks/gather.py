@@ -11,7 +11,8 @@ from assay.tasks.policy import RETRIED
 from assay.tasks.searching import Gathered, library_scope, mark_down, search, usable_sources
 from assay.tasks.workspace import Workspace, workspace
 
-PASSAGES_A_QUERY = 40
+PASSAGES_A_QUERY = 60
+PASSAGES_A_WORK = 16
 CANDIDATES_A_SOURCE = 2
 ENOUGH_PAPERS = 3
 MIN_PAPER_RELEVANCE = -4.0
@@ -87,7 +88,7 @@ class _Gathering:
             self._run.record("gather", "search", f"{source}: {query}", source=source, query=query, hits=hits)
 
     def _search_library(self, query: str) -> list[str]:
-        passages = self._space.library.search(query, library_scope(self._run), PASSAGES_A_QUERY)
+        passages = self._space.library.search(query, library_scope(self._run), PASSAGES_A_QUERY, PASSAGES_A_WORK)
         known = {passage.key for passage in self._found.passages}
         self._found.passages += [passage for passage in passages if passage.key not in known]
         return list(dict.fromkeys(passage.work.source_id for passage in passages))

@@ -15,7 +15,7 @@ from assay.schemas.base import Record
 from assay.schemas.findings import AssayExtension, Extensions, Finding, Provenance
 from assay.schemas.results import Gap
 from assay.schemas.sources import Passage, Quote
-from assay.tasks.gather import PASSAGES_A_QUERY
+from assay.tasks.gather import PASSAGES_A_QUERY, PASSAGES_A_WORK
 from assay.tasks.policy import RETRIED
 from assay.tasks.searching import Gathered
 from assay.tasks.workspace import Workspace, workspace
@@ -59,7 +59,7 @@ def _ranked_passages(space: Workspace, run: Run) -> list[Passage]:
     gathered = Gathered.of(run)
     passages = gathered.passages
     if scope := gathered.fetched_scope:
-        passages += space.library.search(run.request.question or "", scope, PASSAGES_A_QUERY)
+        passages += space.library.search(run.request.question or "", scope, PASSAGES_A_QUERY, PASSAGES_A_WORK)
     ranked = sorted((p for p in passages if p.work.retraction != "retracted"), key=lambda passage: -passage.score)
     sources = list(dict.fromkeys(passage.work.source_id for passage in ranked))[: run.request.limits.sources]
     return [passage for passage in ranked if passage.work.source_id in sources]

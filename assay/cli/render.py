@@ -89,9 +89,7 @@ def _statement(statement: Statement, result: Result) -> Iterator[RenderableType]
         label = wording.verdict_label(finding)
         yield _text(label, _COLOURS.get(label, "")) + _text(f", {wording.support(finding)}", "dim")
     elif statement.role != "qualifier" and quote in finding.assay.quotes:
-        yield _text("disputed", _COLOURS["disputed"]) + _text(
-            f" (at the gate: {wording.verdict_label(finding)})", "dim"
-        )
+        yield _text("disputed", _COLOURS["disputed"]) + _text(f" ({wording.outcome_in_dispute(finding)})", "dim")
 
 
 def _quarantined(finding: Finding, result: Result) -> Iterator[RenderableType]:

@@ -36,7 +36,8 @@ class ClaimPlan(Record):
     text: str
     criterion: str
     testable: bool = True
-    about: str | None = Field(None, description="The source id of the one work that the claim describes, if any")
+    origin: str | None = Field(None, description="The id of the source that the claim was taken from, if any")
+    about_origin: bool = Field(False, description="It describes that one study, so others cannot contradict it")
 
 
 class Label(Pointer):
@@ -65,4 +66,5 @@ class Engine(Protocol):
     def counter_queries(self, claim: ClaimPlan, count: int) -> list[str]:
         """Up to `count` searches that might refute the claim, the most promising first."""
 
-    def judge(self, claim: ClaimPlan, passages: Sequence[Passage]) -> Judgement: ...
+    def judge(self, claim: ClaimPlan, passages: Sequence[Passage], rivals: Sequence[Passage]) -> Judgement:
+        """`rivals` are the quotes of the answer's other findings, which must all be read."""

@@ -70,10 +70,11 @@ def _one_a_work(side: Sequence[Quote], preferred: Sequence[Quote]) -> list[Quote
 def _summary(one: Sequence[Quote], other: Sequence[Quote]) -> str:
     years = [[quote.work.year for quote in side if quote.work.year] for side in (one, other)]
     dated = len(years[0]) + len(years[1]) == len(one) + len(other)
-    later = "later " if dated and max(years[0]) < min(years[1]) else ""
+    later = dated and max(years[0]) < min(years[1])
     first = f"{_in_words(len(one))} work{'s' * (len(one) > 1)}{_kinship(one)}"
-    ones = f" {later}one{'s' * (len(other) > 1)}" if later else f" other{'s' * (len(other) > 1)}"
-    return f"{first} against {_in_words(len(other))}{ones}{_kinship(other)}"
+    if len(other) == 1:
+        return f"{first} against {'a later one' if later else 'another'}"
+    return f"{first} against {_in_words(len(other))} {'later ones' if later else 'others'}{_kinship(other)}"
 
 
 def _kinship(side: Sequence[Quote]) -> str:

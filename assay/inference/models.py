@@ -14,6 +14,7 @@ from assay.errors import ModelError
 from assay.inference.loading import load_network, prepare
 from assay.inference.network import Floats, Job, Network, softmax
 from assay.settings import Settings
+from assay.text.words import american
 
 # Families that need prefixes and do not declare them, as (query, passage).
 _PREFIXES = {"e5-": ("query: ", "passage: "), "nomic-embed-text": ("search_query: ", "search_document: ")}
@@ -100,7 +101,7 @@ class PairClassifier(Model):
 class Reranker(PairClassifier):
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """Relevance logits: above 0 is likely relevant."""
-        return [float(logits[0]) for logits in self.logits([(query, text) for text in texts])]
+        return [float(logits[0]) for logits in self.logits([(american(query), american(text)) for text in texts])]
 
 
 class Inference(NamedTuple):

@@ -1,7 +1,7 @@
 """Rewrites an ONNX graph's dense layers to int8, with a scale for each token.
 
 ONNX Runtime's own dynamic quantisation gives a whole input one scale. A few tokens have activations far larger than
-the rest, which then round to nothing: DeBERTa's probabilities move by 0.25 on average. Scaled by token, they move by 0.04.
+the rest, which then round to nothing: DeBERTa's probabilities move by 0.25 on average, against 0.04 scaled by token.
 """
 
 import numpy as np

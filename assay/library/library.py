@@ -1,5 +1,6 @@
 """Stores documents in collections, and searches them by keyword and vector together."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from assay.errors import UnreadableFileError
@@ -16,7 +17,7 @@ from assay.store import Store
 from assay.store.database import batches
 from assay.store.passages import IndexedPassage, PassageStore, Scope
 from assay.text.abbreviations import defined_in, in_terms_of
-from assay.text.words import content_words, spellings
+from assay.text.words import american, content_words
 
 # Users' collection names cannot start with a dot.
 FETCHED = ".fetched"
@@ -74,24 +75,29 @@ class Library:
         if revision := self._current_revision(collection):
             self._vectors.update(collection, revision)
 
-    def search(self, query: str, scope: Scope, limit: int) -> list[Passage]:
-        return next(self.search_each([query], scope, limit))
+    def search(self, query: str, scope: Scope, limit: int, per_source: int | None = None) -> list[Passage]:
+        [found] = self.retrieve([query], scope, max(limit, RERANK_DEPTH), per_source)
+        return self.rerank(query, found)[:limit]
 
     def search_each(self, queries: Sequence[str], scope: Scope, limit: int) -> Iterator[list[Passage]]:
         for batch in batches(queries, QUERIES_AT_ONCE):
             for query, found in zip(batch, self.retrieve(batch, scope, max(limit, RERANK_DEPTH)), strict=True):
                 yield self.rerank(query, found)[:limit]
 
-    def retrieve(self, queries: Sequence[str], scope: Scope, limit: int) -> list[list[Passage]]:
-        """The quick first stage of a search, for each query."""
+    def retrieve(
+        self, queries: Sequence[str], scope: Scope, limit: int, per_source: int | None = None
+    ) -> list[list[Passage]]:
+        """The quick first stage of a search, for each query. `per_source` keeps one work from crowding out the rest."""
         revision = self._current_revision(scope.collection)
         if not revision or not queries:
             return [[] for _ in queries]
-        depth = max(limit, CANDIDATES)
+        depth = max(limit * (3 if per_source else 1), CANDIDATES)
         vectors = self.models.embedder.embed_queries(queries)
         nearest = self._vectors.nearest(scope, revision, vectors, depth)
         matches = [self.passages.match(scope, _search_words(query), depth) for query in queries]
-        return [self._fuse(*found)[:limit] for found in zip(vectors, nearest, matches, strict=True)]
+        return [
+            _varied(self._fuse(*found), per_source)[:limit] for found in zip(vectors, nearest, matches, strict=True)
+        ]
 
     def rerank(self, query: str, found: Sequence[Passage]) -> list[Passage]:
         """Adds the reranker's opinion to the scores of the first few. The rest stay behind them."""
@@ -138,9 +144,20 @@ class Library:
         self.passages.save(indexed, [cutting.keywords(passage, snapshot) for passage in passages])
 
 
+def _varied(ranked: list[Passage], per_source: int | None) -> list[Passage]:
+    """Moves a source's passages past its share to the end."""
+    seen: Counter[str] = Counter()
+
+    def is_surplus(passage: Passage) -> bool:
+        seen[passage.snapshot_id] += 1
+        return per_source is not None and seen[passage.snapshot_id] > per_source
+
+    return sorted(ranked, key=is_surplus)
+
+
 def _scored(passage: Passage, score: float) -> Passage:
     return passage.model_copy(update={"score": score})
 
 
 def _search_words(query: str) -> list[str]:
-    return [spelling for word in content_words(query) for spelling in spellings(word)]
+    return content_words(f"{query} {american(query)}")

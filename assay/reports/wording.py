@@ -14,6 +14,11 @@ def verdict_label(finding: Finding) -> str:
     return finding.verdict if finding.attempted else "untested"
 
 
+def outcome_in_dispute(finding: Finding) -> str:
+    """The verdict stands, but in a dispute it says only that the other side disagrees."""
+    return "falsified by the other side" if finding.verdict == "falsified" else verdict_label(finding)
+
+
 def support(finding: Finding) -> str:
     figures = ", ".join(finding.assay.unmatched_figures)
     return finding.assay.support + (f"; no evidence contains {figures}" if figures else "")

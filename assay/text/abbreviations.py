@@ -42,9 +42,9 @@ def in_terms_of(query: str, text: str, abbreviations: dict[str, str]) -> str:
 
 
 def spelled_out(text: str, abbreviations: dict[str, str]) -> str:
-    """The text with short forms written out. One that stands for many words is used as a name, and stays."""
+    """The text with short forms written out. Names stay: those in mixed case, and those that stand for many words."""
     for short, long in abbreviations.items():
-        if not _pattern(long, True).search(text) and len(long.split()) <= MAX_WORDS_SPELLED_OUT:
+        if short.isupper() and not _pattern(long, True).search(text) and len(long.split()) <= MAX_WORDS_SPELLED_OUT:
             text = _pattern(short, False).sub(long.lower(), text)
     return text
 

@@ -19,38 +19,60 @@ _FIRST_PERSON = re.compile(
 _OTHERS = re.compile(
     r"\b(?:previous|prior|earlier|past|recent|other|some|several|many|existing) (?:\w+ )?"
     r"(?:works?|stud(?:y|ies)|research(?:ers)?|papers?|authors|reports?|literature)\b[^.]{0,60}?"
-    rf"\b(?:{_SAYS}|questioned)\b"
-    r"|\b(?:was|were|is|are|been) (?:(?:long|once|widely|commonly|generally|often|previously|originally|traditionally) )*"
+    rf"\b(?:{_SAYS}|questioned|highlights?)\b"
+    r"|\b(?:was|were|is|are|been) (?:(?:long|once|often|\w+ly) )*"
     r"(?:believed|thought|assumed|hypothesi[sz]ed|claimed|said|argued)\b"
-    rf"|\b(?:been|previously) (?:\w+ly )?(?:shown|reported|suggested|proposed)\b|\bthey (?:\w+ )?(?:{_SAYS})\b"
-    r"|\b(?:conventional wisdom|common belief|according to)\b(?! (?:our|the|table|fig))",
+    r"|\b(?:been|previously) (?:\w+ly )?(?:shown|found|reported|suggested|proposed)\b"
+    rf"|\bthey (?:\w+ )?(?:{_SAYS})\b|\b(?:conventional wisdom|common belief)\b",
     re.IGNORECASE,
 )
 _NAMED_OTHERS = re.compile(
-    rf"(?:{_AUTHORS}|{_CITATION}) (?:\w+ly |also |have |has |who )*(?:{_SAYS})\b|\b(?:{_SAYS}) (?:by|in) (?:{_AUTHORS}|\[\d)"
+    rf"(?:{_AUTHORS}|{_CITATION}) (?:\w+ly |also |have |has |who )*(?:{_SAYS}|point(?:s|ed)?)\b"
+    rf"|\b(?:(?:{_SAYS}) (?:by|in)|According to) (?:{_AUTHORS}|\[\d)"
+    rf"|(?:{_CITATION}),? the authors\b|\b(?:showed|found|observed|reported)\b[^.]*(?:{_CITATION})\.$"
 )
+_THE_AUTHORS = re.compile(r"\b(?:[Tt]he authors|[Tt]hey|[Tt]heir)\b")
 _OWN_RESULT = re.compile(
-    rf"\b(?:we|(?:our|these|the) (?:\w+ )?(?:results?|experiments?|findings|analys[ie]s|data|study)|(?:table|figure) \w+)"
-    rf" (?:\w+ly |also |can |have |further |do |first )*(?:{_SAYS})\b",
+    r"\b(?:we|(?:our|these|the) (?:\w+ )?(?:results?|experiments?|findings|analys[ie]s|data|study)"
+    rf"|(?:table|figure) \w+) (?:\w+ly |also |can |have |further |do |first )*(?:{_SAYS})\b",
     re.IGNORECASE,
+)
+_SPECULATION = re.compile(
+    r"\b(?:conjectur|hypothesi[sz]|speculat|suspect|motivat|future work|research direction|we (?:believe|hope|expect))",
+    re.IGNORECASE,
+)
+_SETTING = re.compile(
+    r"^(?!In (?:comparison|contrast|order|this|that))"
+    r"(?:In|On|For|With|Without|When|At|Under|Among|If|Beyond|Above|Below|After|Given|During)\b[^,]{3,120},"
+    r"|\b(?:only (?:when|if|in|for|on|at|with|among)|unless|except|provided that|as long as|but not)\b"
 )
 _EFFECT = re.compile(
     r"\b(?:improv|outperform|underperform|degrad|hurt|harm|help|benefi|boost|increas|decreas|reduc|lower|rais|worse"
     r"|better|best\b|higher|faster|slower|cheaper|superior|inferior|poor|gain|drop(?:s|ped)\b|ros[e]\b|ris(?:e|es|ing)\b"
-    r"|fell\b|fall|match(?:es|ed)\b|surpass|exceed|beat|(?:in)?effective|(?:un)?reliable|(?:un)?necessary|needed|fail"
+    r"|good\b|fell\b|fall|match(?:es|ed)\b|surpass|exceed|beat|(?:in)?effective|(?:un)?reliable|(?:un)?necessary|needed|fail"
     r"|on par|comparabl|as (?:well|good) as|no (?:\w+ )?(?:effect|difference|change|benefit)|prevent|caus|inhibit"
     r"|promot|impair|enhanc|associated with|(?:more|less|fewer) (?:\w+ ){0,4}than)",
     re.IGNORECASE,
 )
+_COMPARISON = re.compile(
+    r"\b(?:than|as \w+ as|versus|vs|compar(?:ed?|able)|in comparison|(?:out|under)perform\w*|beats?|surpass\w*"
+    r"|match\w*|on[ -]par|better|worse|(?:super|infer)ior)\b",
+    re.IGNORECASE,
+)
+_SCALES = {
+    "cost": re.compile(r"\b(?:cheap|cost|expensive|pric|afford)|[$€£]", re.IGNORECASE),
+    "speed": re.compile(r"\b(?:fast|slow|quick|speed|rapid|latenc|throughput)", re.IGNORECASE),
+}
 _DEFINITION = re.compile(
     r"\b(?:(?:is|are) (?:defined as|called|known as|an? (?:\w+ ){1,4}(?:for|that|which))|refers? to|denotes?"
-    r"|consists? of|stands for|designed to|aims? to|in order to)\b",
+    r"|consists? of|stands for|designed to|aims? to|in order to|we (?:also )?(?:propose|introduce|present))\b",
     re.IGNORECASE,
 )
 _ANNOUNCEMENT = re.compile(
     r"\b(?:we|section \w+|study|paper|experiment) (?:\w+ly |now |next |also |then |first |will )*"
-    r"(?:compares?|stud(?:y|ies)|examines?|investigates?|explores?|evaluates?|tests?|describes?|discuss(?:es)?|asks?)\b"
-    r"|\bwhether\b|\?$|^To (?:better )?(?:understand|test|study|examine|assess|evaluate|investigate|determine)\b",
+    r"(?:compares?|stud(?:y|ies)|examines?|investigates?|explores?|evaluates?|tests?|describes?|discuss(?:es)?|asks?"
+    r"|compared|conduct(?:ed)?|undert(?:ake|ook))\b"
+    r"|\bwhether\b|\?$|^To \w+",
     re.IGNORECASE,
 )
 _LEANS_BACK = re.compile(
@@ -86,11 +108,12 @@ _CONTRAST_WITH_OTHERS = re.compile(
 )
 
 
-def reports_others(sentence: str) -> bool:
+def reports_others(sentence: str, before: str | None = None) -> bool:
     """Whether the sentence passes on what others found or believe, without a result of the writer's own."""
     if _OWN_RESULT.search(sentence):
         return False
-    return bool(_OTHERS.search(sentence) or _NAMED_OTHERS.search(sentence))
+    goes_on_about_them = bool(before and cites(before) and _THE_AUTHORS.search(sentence))
+    return goes_on_about_them or bool(_OTHERS.search(sentence) or _NAMED_OTHERS.search(sentence))
 
 
 def cites(sentence: str) -> bool:
@@ -109,13 +132,33 @@ def states_effect(sentence: str) -> bool:
     return bool(_EFFECT.search(sentence))
 
 
+def compares(sentence: str) -> bool:
+    return bool(_COMPARISON.search(sentence))
+
+
+def scales(sentence: str) -> set[str]:
+    """What it measures besides quality: being cheaper or faster does not answer whether a thing is better."""
+    return {scale for scale, pattern in _SCALES.items() if pattern.search(sentence)}
+
+
+def takes_issue(sentence: str) -> bool:
+    return bool(_CONTRAST_WITH_OTHERS.search(sentence))
+
+
 def is_effect_word(word: str) -> bool:
     return bool(_EFFECT.match(word))
 
 
 def is_background(sentence: str) -> bool:
-    """A definition, or the announcement of a question, rather than an answer."""
-    return bool(_DEFINITION.search(sentence) or _ANNOUNCEMENT.search(sentence))
+    """A definition, a guess, or the announcement of a question, rather than an answer."""
+    return bool(_DEFINITION.search(sentence) or _ANNOUNCEMENT.search(sentence) or _SPECULATION.search(sentence))
+
+
+def setting(sentence: str) -> str:
+    """The words that confine it, such as "On small data sets,"; empty if there are none."""
+    text = substance(sentence)
+    found = _SETTING.search(text)
+    return "" if not found else found.group() if found.start() == 0 else text[found.start() :]
 
 
 def leans_back(sentence: str) -> bool:
@@ -131,6 +174,11 @@ def needs_setting(sentence: str) -> bool:
 def qualifies(sentence: str, *, explanations_too: bool) -> bool:
     """Whether it takes back part of the sentence before, or offers a reason for it."""
     return bool(_TURNS.match(sentence) or (explanations_too and _EXPLAINS.search(sentence)))
+
+
+def conjuncts(sentence: str) -> list[str]:
+    """X and Y, for "We find that X and that Y"."""
+    return re.split(r",? and that ", sentence) if _FRAME.match(sentence) else [sentence]
 
 
 def substance(sentence: str) -> str:

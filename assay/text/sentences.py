@@ -8,12 +8,12 @@ Range = tuple[int, int]
 _BOUNDARY = re.compile(r"""[.!?]["'”’)\]]*\s+(?=["'“‘(\[•]?[^\W_])|[。！？]|\n+""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:al|approx|ca|cf|ch|dr|eqs?|e\.g|figs?|i\.e|mrs?|ms|nos?|pp?|prof|refs?|resp|secs?|sect|st|tab|thm|viz"
-    r"|vol|vs|w\.r\.t)|(?:^|\s)(?:\w\.)+\w|^\d+)$",
+    r"|vol|vs|w\.r\.t)|(?:^|\s)(?:[a-z]\.)+[a-z]|^\d+)$",
     re.IGNORECASE,
 )
 _INITIAL = re.compile(r"(?:^|[\s(.-])[A-Z]$")
 _OPENS_SENTENCE = re.compile(r"(?:A|An|As|For|However|If|In|It|Our|The|Then|These|This|Thus|To|We|When)\b(?!\.)")
-_LOWER_CASE_WORD = re.compile(r"\(?[a-z]+\b(?!-?\d)")
+_LOWER_CASE_WORD = re.compile(r"\(?[a-z]+\b(?!-?\d|\) [A-Z])")
 _PLACES_TO_BREAK = (re.compile(r"[;:]\s+"), re.compile(r",\s+"), re.compile(r"\s+"))
 
 

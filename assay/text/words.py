@@ -15,7 +15,9 @@ _STOP_WORDS = """
     well were what when where whether which while who whom whose why will with within without would you your
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
-_BRITISH_S = re.compile(r"(?<=[a-z]{3}[iy])s(?=(?:e|es|ed|ers?|ing|ations?)$)")
+_BRITISH_S = re.compile(
+    r"(?<=[a-z]{2}(?:al|il|an|on|im|am|ar|or|es|as|it|et|at|gn)i)s(?=(?:e|es|ed|ers?|ing|ations?)\b)"
+)
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+")
 
 
@@ -30,13 +32,12 @@ def content_words(text: str) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    american = _BRITISH_S.sub("z", word.lower())
-    return str(Stemmer.Stemmer("english", 0).stemWord(american))  # A stemmer may not be shared between threads.
+    return str(Stemmer.Stemmer("english", 0).stemWord(american(word.lower())))  # Threads may not share a stemmer.
 
 
-def spellings(word: str) -> list[str]:
-    """The word, and its American spelling if that differs."""
-    return list(dict.fromkeys([word, _BRITISH_S.sub("z", word)]))
+def american(text: str) -> str:
+    """With -ize for -ise, so that the two spellings match."""
+    return _BRITISH_S.sub("z", text)
 
 
 def stems(text: str) -> set[str]:

@@ -39,5 +39,5 @@ class LocalEngine:
     def counter_queries(self, claim: ClaimPlan, count: int) -> list[str]:
         return claims.counter_queries(claim.text)[:count]
 
-    def judge(self, claim: ClaimPlan, passages: Sequence[Passage]) -> Judgement:
-        return judging.judge(self._library, claim, passages)
+    def judge(self, claim: ClaimPlan, passages: Sequence[Passage], rivals: Sequence[Passage]) -> Judgement:
+        return judging.judge(self._library, claim, passages, rivals)

@@ -1,6 +1,7 @@
 """Turns a finding into claims, and a claim into searches against it."""
 
 import re
+from typing import Any
 
 from assay.engines.base import ClaimPlan
 from assay.engines.local.excerpts import is_row, row_in_words
@@ -35,10 +36,19 @@ def split(library: Library, finding: Finding) -> list[ClaimPlan]:
     quote = quotes[0]
     snapshot = library.sources.snapshot(quote.snapshot_id)
     row = is_row(snapshot, quote.start)
-    text = spelled_out(row_in_words(quote) if row else rhetoric.substance(quote.quote), snapshot.abbreviations)
-    # How one study was set up, and what it measured, cannot be contradicted by another study.
-    general = not row and rhetoric.states_effect(text) and not rhetoric.is_first_person(text)
-    return [_plan(text, about=None if general else quote.source_id)]
+    parts = [row_in_words(quote)] if row else map(rhetoric.substance, rhetoric.conjuncts(quote.quote)[:MAX_CLAIMS])
+    return [
+        _plan(
+            spelled_out(text, snapshot.abbreviations), origin=quote.source_id, about_origin=row or not _is_general(text)
+        )
+        for text in parts
+    ]
+
+
+def _is_general(claim: str) -> bool:
+    """How one study was set up, and what "this setting" did there, cannot be contradicted by another study."""
+    local = rhetoric.is_first_person(claim) or rhetoric.leans_back(claim)
+    return not local and (rhetoric.states_effect(claim) or rhetoric.compares(claim))
 
 
 def counter_queries(claim: str) -> list[str]:
@@ -47,10 +57,10 @@ def counter_queries(claim: str) -> list[str]:
     return list(dict.fromkeys([claim, _negated(claim), *(f"{subject} {angle}" for angle in _ANGLES)]))
 
 
-def _plan(text: str, *, testable: bool = True, about: str | None = None) -> ClaimPlan:
+def _plan(text: str, **fields: Any) -> ClaimPlan:
     other_figure = ", or gives another figure for it" if figures(text) else ""
     criterion = f"A credible source's own result on the same subject and setting says the opposite{other_figure}."
-    return ClaimPlan(text=text, criterion=criterion, testable=testable, about=about)
+    return ClaimPlan(text=text, criterion=criterion, **fields)
 
 
 def _atomic(content: str) -> list[str]:

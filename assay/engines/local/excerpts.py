@@ -40,6 +40,10 @@ class Excerpt:
     def is_row(self) -> bool:
         return is_row(self.snapshot, self.start)
 
+    @property
+    def is_hearsay(self) -> bool:
+        return rhetoric.reports_others(self.text, self.quote.setup)
+
     def wording(self, query: str) -> str:
         """Whole by itself, and with abbreviations as the query has them."""
         if self.is_row:
@@ -55,8 +59,13 @@ class Excerpt:
 
 
 def excerpts_of(snapshot: Snapshot, passage: Passage) -> list[Excerpt]:
+    """Its own statements: what a work only reports of others counts for neither side."""
     found = (Excerpt(snapshot, passage, *bounds) for bounds in quotable_ranges(passage))
-    return [excerpt for excerpt in found if len(words(excerpt.text)) >= MIN_WORDS and not _is_header(excerpt)]
+    return [
+        excerpt
+        for excerpt in found
+        if len(words(excerpt.text)) >= MIN_WORDS and not (_is_header(excerpt) or excerpt.is_hearsay)
+    ]
 
 
 def is_row(snapshot: Snapshot, offset: int) -> bool:

@@ -10,7 +10,7 @@ from assay.sources.arxiv.queries import queries_for
 from assay.sources.pacing import turn
 from assay.store.database import Database
 from assay.store.memos import Memos
-from assay.text.words import spellings, telling_words
+from assay.text.words import american, telling_words
 
 
 class ArxivSource:
@@ -26,7 +26,7 @@ class ArxivSource:
 
     def search(self, query: str, limit: int) -> SearchOutcome:
         """Loosens the query until it finds something."""
-        for arxiv_query in queries_for([spellings(word)[-1] for word in telling_words(query)]):
+        for arxiv_query in queries_for(telling_words(american(query))):
             outcome = self._cached_search(arxiv_query, limit)
             if outcome.candidates:
                 return outcome
