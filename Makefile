@@ -1,0 +1,47 @@
+# Each target does the set-up that it needs. They take only Python 3.11 or later, and make.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+# Static tools cannot see pyproject.toml's package-dir mapping, so links show them the installed layout.
+LINKS := $(addprefix assay/,calibration flows schemas tasks)
+DEMO := ASSAY_HOME=.demo $(BIN)/assay
+
+.PHONY: setup demo test lint format constraints
+
+setup: $(INSTALLED) | $(LINKS)
+
+demo: setup
+	$(DEMO) ask --from examples/notes --sources library "Does next sentence prediction help BERT pre-training?"
+	$(DEMO) check --file examples/claims.txt --sources library
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy assay benchmarks
+	$(BIN)/lint-imports
+
+format: setup
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# Pins what is installed, so run it from a .venv that holds nothing else.
+constraints: setup
+	{ head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//'; } > $(VENV)/constraints.txt
+	mv $(VENV)/constraints.txt constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Assay needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	sh scripts/install-cpu-torch.sh $(BIN)/pip constraints.txt
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev,postgres]'
+	touch $@
+
+$(LINKS):
+	ln -s ../$(@F) $@
