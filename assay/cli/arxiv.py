@@ -44,7 +44,9 @@ def add(
 @app.command("list")
 def list_papers(collection: Collection = DEFAULT, as_json: Json = False) -> None:
     """List the library's arXiv papers."""
-    holdings = open_store().sources.holdings(collection)
+    from assay.runs.inputs import checked_collection
+
+    holdings = open_store().sources.holdings(checked_collection(collection))
     library.show_holdings([holding for holding in holdings if holding.work.arxiv_id], as_json=as_json)
 
 

@@ -73,8 +73,9 @@ def info(source_id: SourceId, collection: Collection = DEFAULT, as_json: Json = 
 def remove(source_id: SourceId, collection: Collection = DEFAULT, purge: Purge = False) -> None:
     """Take a source out of the library. Text that earlier runs cite is kept for them."""
     store = open_store()
-    # Text that was kept after an earlier removal can still be purged.
-    if not (purge and store.sources.is_stored(source_id)):
+    # Text that a run fetched, or that was kept after an earlier removal, can still be purged.
+    added = any(holding.origin == "added" for holding in store.sources.holdings(source_id=source_id))
+    if added or not (purge and store.sources.is_stored(source_id)):
         source_id = _find(store, collection, source_id).work.source_id
     runs = ", ".join(store.sources.remove(collection, source_id, purge=purge))
     print(inert(f"Removed {source_id}."))

@@ -38,6 +38,10 @@ class _Reading:
     file_hash: str
     extraction: Future[Extraction]
 
+    @property
+    def stored_path(self) -> str:
+        return os.fsencode(self.path.resolve()).decode(errors="replace")
+
 
 def add_paths(library: Library, paths: Sequence[Path], collection: str, *, parse_timeout: float) -> AddReport:
     """One bad file is reported, and the rest are added. A missing path stops everything before it starts."""
@@ -114,24 +118,29 @@ class _Addition:
             self._report.problems.append(f"{reading.path}: {error}")
             return
         self._report.problems += [f"{reading.path}: {problem}" for problem in extraction.problems]
+        replacing = self._outdated(reading, extraction.documents)
+        whole_file = len(extraction.documents) == 1 and not extraction.problems
         progress = Progress(f"Adding the rows of {reading.path.name}", len(extraction.documents))
         for document in extraction.documents:
             try:
-                self._store(document, reading, whole_file=len(extraction.documents) == 1 and not extraction.problems)
+                self._store(document, reading, replacing, whole_file=whole_file)
             except UnreadableFileError as error:
                 self._report.problems.append(f"{reading.path}: {error}")
             progress.advance()
 
-    def _store(self, document: Document, reading: _Reading, *, whole_file: bool) -> None:
-        snapshot, work = snapshot_of(document), document.work
-        path = os.fsencode(reading.path.resolve()).decode(errors="replace")
+    def _outdated(self, reading: _Reading, documents: Sequence[Document]) -> list[str]:
+        """The id that a file had before it was edited, where an id comes from the text."""
+        before = self._by_path.get(reading.stored_path)
+        if before is None or any(document.work.source_id == before.work.source_id for document in documents):
+            return []
+        return [before.work.source_id]
+
+    def _store(self, document: Document, reading: _Reading, replacing: list[str], *, whole_file: bool) -> None:
+        snapshot, work, path = snapshot_of(document), document.work, reading.stored_path
         if self._is_held(snapshot, path):
             self._report.unchanged.append(work)
             return
-        # An edited file has a new id, since its id comes from its text.
-        edited = self._by_path.get(path)
-        replacing = [edited.work.source_id] if edited else []
-        is_update = bool(edited) or work.source_id in self._held
+        is_update = any(source_id in self._held for source_id in (work.source_id, *replacing))
         file_hash = reading.file_hash if whole_file else None
         self._library.add(snapshot, self._collection, path=path, file_hash=file_hash, replacing=replacing)
         for source_id in replacing:
