@@ -2,7 +2,7 @@
 
 from prefect import task
 
-from assay.errors import SourceUnavailableError
+from assay.errors import SourceUnavailableError, UnreadableFileError
 from assay.library.library import FETCHED
 from assay.schemas.results import Gap
 from assay.schemas.sources import Candidate, Work
@@ -23,6 +23,8 @@ def ingest_paper(run_id: str, paper: Candidate) -> list[Gap]:
             )
         except SourceUnavailableError as error:
             problems = [f"could not be downloaded ({error})"]
+        except UnreadableFileError as error:
+            problems = [f"could not be read ({error})"]
         else:
             run.record("arxiv-ingest", "fetch", work.locator, content_hash=snapshot.content_hash)
     gaps = [Gap(topic=work.title, detail=f"{work.source_id}: {p}", category="access_denied") for p in problems]

@@ -8,9 +8,8 @@ from assay.errors import InputError, ModelError, SourceUnavailableError
 
 
 def _may_pass(_task: Any, _task_run: Any, state: Any) -> bool:
-    return not isinstance(
-        state.data, InputError | ModelError | SourceUnavailableError
-    )  # Sources back off by themselves.
+    """Bad input and a missing model stay as they are, and sources back off by themselves."""
+    return not isinstance(state.data, InputError | ModelError | SourceUnavailableError)
 
 
 # The store makes a task safe to repeat. Prefect's cache would only hide a change in it.

@@ -51,13 +51,15 @@ def _result(space: Workspace, run: Run) -> Result:
     findings = space.store.findings.of_run(run.id)
     disputes = find_disputes(findings, one_question=is_question)
     gaps = [*gathered.gaps, *synthesized.gaps, *synthesis.gaps, *_dispute_gaps(subject, disputes)]
-    gaps += _missing_answer(subject, findings, gathered, gaps) + _untested(findings)
-    answer = Answer(findings, disputes, is_question=is_question, searched_anything=bool(gathered.sources))
+    # An outage is never reported as "nothing found", and leaves the run open to `resume`.
+    outage = not gathered.sources or bool(gathered.papers and not synthesized.tokens_read)
+    gaps += _untested(findings) if findings or outage else _missing_answer(subject, gaps)
+    answer = Answer(findings, disputes, is_question=is_question, searched_anything=not outage)
     relevance = synthesis.relevance if is_question else 1.0
     exhausted = any(gap.category == "budget_exhausted" for gap in gaps)
     return Result(
         question=subject,
-        status="complete" if gathered.sources and all(finding.attempted for finding in findings) else "partial",
+        status="complete" if not outage and all(finding.attempted for finding in findings) else "partial",
         answer=answer.text,
         statements=answer.statements,
         findings=findings,
@@ -71,7 +73,7 @@ def _result(space: Workspace, run: Run) -> Result:
         cost_metadata=CostMetadata(
             tokens_used=synthesized.tokens_read,
             iterations_run=gathered.iterations,
-            wall_time_sec=round((now() - run.summary.created_at).total_seconds(), 1),
+            wall_time_sec=_wall_time(run),
             budget_exhausted=exhausted,
             model_id=space.engine(run).model_id,
             estimated_cost_usd=0.0,
@@ -101,9 +103,16 @@ def _open_question(dispute: Dispute) -> OpenQuestion:
     return OpenQuestion(question=question, context=dispute.summary, priority="high", source_locator=other.locator)
 
 
-def _missing_answer(subject: str, findings: Sequence[Finding], gathered: Gathered, gaps: Sequence[Gap]) -> list[Gap]:
-    """An outage is never reported as "nothing found"."""
-    if findings or not gathered.sources or any(gap.category == "scope_exceeded" for gap in gaps):
+def _wall_time(run: Run) -> float:
+    """From the run's start until it was first complete, however much later it is published again."""
+    earlier = run.store.runs.result(run.id)
+    if earlier and earlier.status == "complete":
+        return earlier.cost_metadata.wall_time_sec
+    return round((now() - run.summary.created_at).total_seconds(), 1)
+
+
+def _missing_answer(subject: str, gaps: Sequence[Gap]) -> list[Gap]:
+    if any(gap.category == "scope_exceeded" for gap in gaps):
         return []
     detail = "Nothing in the sources searched answers the question. Add papers on it, or widen --sources."
     return [Gap(topic=subject, detail=detail, category="source_not_found")]

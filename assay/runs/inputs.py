@@ -47,7 +47,10 @@ def amend_request(run: Run, *, drop_sources: list[str], **caps: int | None) -> N
         if not changes["sources"]:
             raise InputError("--drop-source would leave nothing to search. Resume when the source is back.")
     if changes:
-        run.request = _validated(run.request.model_dump() | changes)
+        amended = _validated(run.request.model_dump() | changes)
+        if drop_sources:  # With only an empty library left, findings would use up their round on no search at all.
+            check_request(run.store, amended)
+        run.request = amended
         run.store.runs.set_request(run.id, run.request)
         run.record("start", "request_amended", ", ".join(changes), changes=changes)
 
