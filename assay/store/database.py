@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +30,11 @@ class Database:
             self._engine = create_engine(self.url, connect_args={"timeout": BUSY_SECONDS}, max_overflow=-1)
             event.listen(self._engine, "connect", _configure_sqlite)
         else:
-            self._engine = create_engine(self.url, pool_pre_ping=True, max_overflow=-1)
+            try:
+                self._engine = create_engine(self.url, pool_pre_ping=True, max_overflow=-1)
+            except ImportError as error:
+                raise StoreError("PostgreSQL needs a driver. Install Assay with its `postgres` extra.") from error
+        weakref.finalize(self, self._engine.dispose)
         # Locked even to look: switching a new SQLite file to its write-ahead log does not wait for other processes.
         with self.exclusive("schema"):
             if self._revision() != SCHEMA_REVISION:
@@ -104,6 +109,8 @@ def _address(settings: Settings) -> URL:
         raise InputError("ASSAY_DATABASE_URL is not a database address, such as postgresql://host/assay.") from error
     if url.get_backend_name() not in ("sqlite", "postgresql"):
         raise InputError("ASSAY_DATABASE_URL must start with sqlite:// or postgresql://.")
+    if url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:"):
+        raise InputError("ASSAY_DATABASE_URL must name a file, such as sqlite:////data/assay.db.")
     return url.set(drivername="postgresql+psycopg") if url.drivername == "postgresql" else url
 
 

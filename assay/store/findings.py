@@ -38,7 +38,7 @@ class FindingStore:
         with self._database.read() as connection:
             row = connection.execute(select(findings).where(findings.c.id == finding_id)).first()
         if row is None:
-            raise InputError(f"No finding has the id {finding_id!r}. `assay findings` lists them.")
+            raise InputError(f"No finding has the id {finding_id!r}.")
         return _finding(row)
 
     def ids_of_run(self, run_id: str) -> list[str]:

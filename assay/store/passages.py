@@ -71,7 +71,7 @@ class PassageStore:
             return {}
         query = _match_sqlite(words) if self._database.is_sqlite else _match_postgresql(words)
         with self._database.read() as connection:
-            return {key: score for key, score in connection.execute(query.where(self._within(scope)).limit(limit))}
+            return dict(connection.execute(query.where(self._within(scope)).limit(limit)).all())
 
     def _within(self, scope: Scope) -> ColumnElement[bool]:
         held = exists().where(

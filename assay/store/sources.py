@@ -75,7 +75,7 @@ class SourceStore:
     def sizes(self) -> dict[str, int]:
         query = select(holdings.c.collection, func.count()).group_by(holdings.c.collection)
         with self._database.read() as connection:
-            return {name: size for name, size in connection.execute(query)}
+            return dict(connection.execute(query).all())
 
     def revision(self, collection: str) -> str | None:
         with self._database.read() as connection:
