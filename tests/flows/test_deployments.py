@@ -1,0 +1,48 @@
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+from prefect import get_client
+from prefect.client.schemas.actions import WorkPoolCreate
+from prefect.workers.process import ProcessWorker
+
+from tests.support.environment import PREFECT
+from tests.support.notes import KELP, KELP_RESULT, QUESTION
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+def prefect(*arguments):
+    command = [*PREFECT, "--no-prompt", *arguments]
+    done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, timeout=300, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@contextmanager
+def worker(folder):
+    """Its output is the test's, so a failure shows it."""
+    with subprocess.Popen([*PREFECT, "worker", "start", "--pool", "assay"], cwd=folder) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
+
+
+def test_a_deployed_question_is_answered_by_a_worker(add_notes, space, tmp_path, monkeypatch):
+    add_notes(kelp=KELP)
+    monkeypatch.setenv("ASSAY_SOURCES", "library")
+    monkeypatch.setenv("PREFECT_WORKER_QUERY_SECONDS", "1")
+    with get_client(sync_client=True) as client:
+        # Made here, since `prefect work-pool create` looks for worker types on the internet.
+        template = ProcessWorker.get_default_base_job_template()
+        client.create_work_pool(WorkPoolCreate(name="assay", type="process", base_job_template=template))
+        prefect("deploy", "--all")
+        flows = {client.read_flow(deployment.flow_id).name for deployment in client.read_deployments()}
+        assert flows == {"research", "arxiv-ingest", "check"}
+
+        with worker(tmp_path):
+            watch = ("--watch", "--watch-interval", "1")
+            prefect("deployment", "run", "research/default", "--param", f"question={QUESTION}", *watch)
+        [run] = space.store.runs.latest()
+        assert client.read_flow_run(run.trace_id).state_name == "Completed"
+    assert KELP_RESULT in space.store.runs.result(run.trace_id).answer
