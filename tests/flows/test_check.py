@@ -97,3 +97,13 @@ def test_claims_past_the_budget_wait_for_a_higher_one(assay, add_notes, tmp_path
     kept, finished = findings(assay("resume", first.assay.trace_id, "--claim-budget", 2, "--json"))
     assert (kept, finished.verdict) == (first, "falsified")
     assert "falsified" in assay("replay", first.assay.trace_id).out
+
+
+def test_a_partial_counter_search_is_not_survived(assay, arxiv, space, monkeypatch):
+    for paper in ("2101.00001", "2101.00002"):
+        arxiv.add(paper, "Kelp", TRUE_CLAIM)
+    arxiv.empty_later_pages = True
+    monkeypatch.setattr(space.arxiv.client, "_page_size", 1)
+    [pending] = findings(assay("check", TRUE_CLAIM, "--sources", "arxiv", "--json"), status=3)
+    assert not pending.attempted
+    assert "only 1 of 2 results arrived" in pending.verification.verdict_basis
