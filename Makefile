@@ -22,7 +22,7 @@ test: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy assay benchmarks
+	$(BIN)/mypy --explicit-package-bases assay benchmarks
 	$(BIN)/lint-imports
 
 format: setup
