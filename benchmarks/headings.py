@@ -1,7 +1,4 @@
-"""Measures how well headings, titles and authors are read from PDFs: python benchmarks/headings.py DATA_DIR
-
-With the paper ids sorted, even positions are for tuning and odd positions only for reporting.
-"""
+"""Measures how well headings, titles and authors are read from PDFs: python -m benchmarks.headings DATA_DIR"""
 
 import argparse
 import json
@@ -12,16 +9,14 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any
 
 import pymupdf
 
 from assay.library.extraction import extract
 from assay.schemas.sources import Document
-
-Split = Literal["tuning", "held-out", "all"]
-
-_POSITIONS: dict[Split, slice] = {"tuning": slice(0, None, 2), "held-out": slice(1, None, 2), "all": slice(None)}
+from benchmarks import probes
+from benchmarks.probes import Split, folded
 
 
 @dataclass
@@ -37,14 +32,14 @@ class Scores:
     cpu_seconds: float
 
 
-def heading_f1(data_dir: Path, split: Split = "all") -> float:
+def heading_f1(data_dir: Path, split: Split) -> float:
     """Micro-averaged F1 of top-level headings."""
     return measure(data_dir, split).heading_f1
 
 
-def measure(data_dir: Path, split: Split = "all") -> Scores:
-    probes = map(json.loads, (data_dir / "probes/headings.jsonl").read_text("utf-8").splitlines())
-    expected = {probe["paper"]: Counter(map(_key, probe["headings"])) for probe in probes}
+def measure(data_dir: Path, split: Split) -> Scores:
+    rows = probes.json_lines(data_dir / "probes" / "headings.jsonl")
+    expected = {probe["paper"]: Counter(map(folded, probe["headings"])) for probe in rows}
     papers = papers_of(data_dir, split)
     paths = [data_dir / "papers" / paper["file"] for paper in papers]
     started = time.process_time()
@@ -61,7 +56,7 @@ def measure(data_dir: Path, split: Split = "all") -> Scores:
         heading_precision=right / max(found_total, 1),
         heading_recall=right / wanted_total,
         heading_f1=2 * right / (wanted_total + found_total),
-        titles=fmean(_key(paper["title"]) == _key(read.work.title) for paper, read in pairs),
+        titles=fmean(folded(paper["title"]) == folded(read.work.title) for paper, read in pairs),
         author_lists=fmean(wanted == found for wanted, found in surnames),
         first_authors=fmean(wanted[:1] == found[:1] for wanted, found in surnames),
         words_kept=fmean(kept),
@@ -72,20 +67,16 @@ def measure(data_dir: Path, split: Split = "all") -> Scores:
 
 def papers_of(data_dir: Path, split: Split) -> list[dict[str, Any]]:
     papers = json.loads((data_dir / "papers/index.json").read_text("utf-8"))
-    return sorted(papers, key=lambda paper: paper["id"])[_POSITIONS[split]]
-
-
-def _key(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).lower()))
+    return [paper for paper in papers if paper["id"] in probes.papers(data_dir, split)]
 
 
 def _top_headings(document: Document) -> Counter[str]:
-    return Counter(_key(block.text) for block in document.blocks if block.kind == "heading" and block.level == 1)
+    return Counter(folded(block.text) for block in document.blocks if block.kind == "heading" and block.level == 1)
 
 
 def _surnames(authors: list[str]) -> list[str]:
     return [
-        _key(unicodedata.normalize("NFKD", name.split()[-1]).encode("ascii", "ignore").decode()) for name in authors
+        folded(unicodedata.normalize("NFKD", name.split()[-1]).encode("ascii", "ignore").decode()) for name in authors
     ]
 
 
@@ -108,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path, help="holds papers/ and probes/")
     data_dir = parser.parse_args().data_dir
-    tuning, held_out = measure(data_dir, "tuning"), measure(data_dir, "held-out")
+    tuning, held_out = measure(data_dir, "tune"), measure(data_dir, "report")
     print(f"{'':20}{'tuning':>10}{'held-out':>10}")
     for name, value in vars(tuning).items():
         print(f"{name.replace('_', ' '):20}{value:10.3f}{getattr(held_out, name):10.3f}")

@@ -5,6 +5,9 @@ import unicodedata
 from pathlib import Path
 from typing import Any, Literal
 
+import bm25s
+import Stemmer
+
 Split = Literal["tune", "report"]
 Row = dict[str, Any]
 SPLITS: tuple[Split, ...] = ("tune", "report")
@@ -34,9 +37,20 @@ def scifact_claims(data: Path, split: Split) -> list[Row]:
     return [row for row in rows if row["cited_doc_ids"][0] in mine]
 
 
+def bm25_rankings(data: Path, queries: list[str], count: int) -> list[list[str]]:
+    """The ids of SciFact's best abstracts for each query, by plain BM25 with stemming."""
+    corpus = json_lines(data / "scifact" / "corpus.jsonl")
+    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    index = bm25s.BM25()
+    texts = [" ".join([row["title"], *row["abstract"]]) for row in corpus]
+    index.index(bm25s.tokenize(texts, **options), show_progress=False)
+    found, _ = index.retrieve(bm25s.tokenize(queries, **options), k=count, show_progress=False)
+    return [[str(corpus[at]["doc_id"]) for at in ranking] for ranking in found]
+
+
 def contains_answer(text: str, answers: list[str]) -> bool:
-    return any(_folded(answer) in _folded(text) for answer in answers)
+    return any(folded(answer) in folded(text) for answer in answers)
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFKC", text).lower() if char.isalnum())

@@ -2,6 +2,7 @@
 
 import hashlib
 from bisect import bisect_right
+from functools import cached_property
 from typing import Self
 
 from pydantic import Field
@@ -64,13 +65,14 @@ class Snapshot(Record):
 
     def headings_at(self, offset: int) -> list[Span]:
         """The headings that an offset stands under, outermost first."""
-        path: list[Span] = []
-        for span in self.layout:
-            if span.start > offset:
-                break
-            if span.kind == "heading":
-                path = [*(outer for outer in path if outer.level < span.level), span]
-        return path
+        return self._outline[bisect_right(self._outline, offset, lo=1, key=lambda path: path[-1].start) - 1]
+
+    @cached_property
+    def _outline(self) -> list[list[Span]]:
+        paths: list[list[Span]] = [[]]
+        for heading in (span for span in self.layout if span.kind == "heading"):
+            paths.append([*(outer for outer in paths[-1] if outer.level < heading.level), heading])
+        return paths
 
     def section_at(self, offset: int) -> str | None:
         """The nearest heading, after the nearest heading's number: "5.1 Ablations"."""

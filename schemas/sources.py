@@ -37,7 +37,7 @@ class Work(Record):
     def byline(self) -> str:
         """Such as "Devlin et al. (2018)"; the title where no author is known."""
         names = [surname(author) for author in self.authors]
-        who = f"{names[0]} et al." if len(names) > 2 else " and ".join(names) or f"“{self.title}”"
+        who = f"{names[0]} et al." if len(names) > 2 else " and ".join(names) or self.title
         return f"{who} ({self.year})" if self.year else who
 
 

@@ -6,7 +6,7 @@ from assay.errors import SourceUnavailableError
 from assay.progress import log
 from assay.runs.run import Run
 from assay.schemas.results import Gap
-from assay.schemas.sources import Candidate, SourceName
+from assay.schemas.sources import Candidate, Passage, SourceName
 from assay.tasks.policy import RETRIED
 from assay.tasks.searching import Gathered, library_scope, mark_down, search, usable_sources
 from assay.tasks.workspace import Workspace, workspace
@@ -53,6 +53,7 @@ class _Gathering:
         self._run = run
         self._question = run.request.question or ""
         self._found = usable_sources(space, run)
+        self._passages: list[Passage] = []
         self._papers: dict[str, tuple[float, Candidate]] = {}
 
     def until_enough(self) -> Gathered:
@@ -74,7 +75,7 @@ class _Gathering:
             return len(self._papers) >= min(ENOUGH_PAPERS, self._run.request.limits.sources)
         if self._run.request.context and self._found.iterations < 2:
             return False
-        return any(score > 0 for score in self._space.library.relevance(self._question, self._found.passages[:10]))
+        return any(score > 0 for score in self._space.library.relevance(self._question, self._passages[:10]))
 
     def _search(self, source: SourceName, queries: list[str]) -> None:
         for query in queries:
@@ -89,8 +90,8 @@ class _Gathering:
 
     def _search_library(self, query: str) -> list[str]:
         passages = self._space.library.search(query, library_scope(self._run), PASSAGES_A_QUERY, PASSAGES_A_WORK)
-        known = {passage.key for passage in self._found.passages}
-        self._found.passages += [passage for passage in passages if passage.key not in known]
+        self._passages += passages
+        self._found.passages = {passage.key: passage.score for passage in passages} | self._found.passages
         return list(dict.fromkeys(passage.work.source_id for passage in passages))
 
     def _search_outside(self, source: SourceName, query: str) -> list[str]:

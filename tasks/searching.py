@@ -4,7 +4,7 @@ from assay.library.library import FETCHED
 from assay.runs.run import Run
 from assay.schemas.base import Record
 from assay.schemas.results import Gap
-from assay.schemas.sources import Candidate, Passage, SearchOutcome, SourceName
+from assay.schemas.sources import Candidate, SearchOutcome, SourceName
 from assay.store.passages import Scope
 from assay.tasks.workspace import Workspace
 
@@ -15,7 +15,8 @@ class Gathered(Record):
     sources: list[SourceName] = []
     """Those that answered. The gate plans its queries on these."""
     papers: list[Candidate] = []
-    passages: list[Passage] = []
+    passages: dict[str, float] = {}
+    """Scores by key. The text stays in the library, so that a purge leaves none behind."""
     gaps: list[Gap] = []
     iterations: int = 0
     library_size: int = 0

@@ -57,7 +57,8 @@ def synthesize(run_id: str, ingest_gaps: Sequence[Sequence[Gap]] = ()) -> list[s
 
 def _ranked_passages(space: Workspace, run: Run) -> list[Passage]:
     gathered = Gathered.of(run)
-    passages = gathered.passages
+    stored = space.library.passages.get(list(gathered.passages))
+    passages = [passage.model_copy(update={"score": gathered.passages[key]}) for key, (passage, _) in stored.items()]
     if scope := gathered.fetched_scope:
         passages += space.library.search(run.request.question or "", scope, PASSAGES_A_QUERY, PASSAGES_A_WORK)
     ranked = sorted((p for p in passages if p.work.retraction != "retracted"), key=lambda passage: -passage.score)

@@ -80,15 +80,16 @@ def _statement(statement: Statement, result: Result) -> Iterator[RenderableType]
     yield _text("".join(f"[{number}] " for number in statement.citations), "cyan") + _text(statement.text)
     finding = next(finding for finding in result.findings if finding.id in statement.finding_ids)
     cited = [result.citations[number - 1] for number in statement.citations]
-    quotes = (*finding.assay.quotes, *finding.evidence())
+    quotes = (quote for each in result.findings for quote in (*each.assay.quotes, *each.evidence()))
     quote = next((quote for quote in quotes if any(citation.shows(quote) for citation in cited)), None)
     if quote:
         in_dispute = statement.role in ("one_side", "other_side")
         yield from (_text(line, "dim") for line in wording.surroundings(quote, in_dispute=in_dispute))
-    if statement.role == "finding":
+    is_own = quote is not None and any(quote.overlaps(own) for own in finding.assay.quotes)
+    if statement.role == "finding" or (statement.role == "qualifier" and is_own):
         label = wording.verdict_label(finding)
         yield _text(label, _COLOURS.get(label, "")) + _text(f", {wording.support(finding)}", "dim")
-    elif statement.role != "qualifier" and quote in finding.assay.quotes:
+    elif is_own:
         yield _text("disputed", _COLOURS["disputed"]) + _text(f" ({wording.outcome_in_dispute(finding)})", "dim")
 
 

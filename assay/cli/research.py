@@ -123,6 +123,8 @@ def resume(
     from assay.tasks.workspace import workspace
 
     run = workspace().run(trace_id)
+    if run.summary.status == "complete" and (drop_source or budget or claim_budget):
+        raise InputError(f"The run {run.id} is complete, so nothing is left to change. Ask again with the new limits.")
     amend_request(run, drop_sources=drop_source or [], budget=budget, claim_budget=claim_budget)
     if run.summary.kind == "check":
         result = _gate(run, as_json=as_json)

@@ -13,6 +13,7 @@ import onnx
 import onnxruntime
 import torch
 from tokenizers import Encoding, Tokenizer
+from transformers import PreTrainedModel
 
 from assay.inference.network import Floats, Job, softmax
 from assay.inference.onnx_network import CARD_FILE, GRAPH_FILE, TOKENIZER_FILE, OnnxNetwork
@@ -52,9 +53,12 @@ def _trace(job: Job, folder: Path, graph: Path, target: Path) -> tuple[list[Enco
     tokenizer.enable_truncation(network.card.max_tokens)
     samples = [tokenizer.encode(" ".join(pair)) if job == "embed" else tokenizer.encode(*pair) for pair in SAMPLES]
     expected = network.run(samples)
+    for module in network.module.modules():
+        if isinstance(module, PreTrainedModel):
+            module.set_attn_implementation("eager")  # The fused kind is traced with masking steps that cost a seventh.
 
     first = samples[0]
-    example = {"input_ids": first.ids, "token_type_ids": first.type_ids, "attention_mask": first.attention_mask}
+    example = {"input_ids": first.ids, "token_type_ids": first.type_ids}  # Nothing is padded, so no mask.
     torch.onnx.export(
         network.module,
         tuple(torch.tensor([values]) for values in example.values()),

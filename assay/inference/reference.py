@@ -26,8 +26,10 @@ class Forward(torch.nn.Module):
         self.job = job
         self.model = model
 
-    def forward(self, input_ids: torch.Tensor, token_type_ids: torch.Tensor, attention_mask: torch.Tensor) -> Any:
-        features = {"input_ids": input_ids, "attention_mask": attention_mask}
+    def forward(
+        self, input_ids: torch.Tensor, token_type_ids: torch.Tensor, attention_mask: torch.Tensor | None = None
+    ) -> Any:
+        features = {"input_ids": input_ids} | ({} if attention_mask is None else {"attention_mask": attention_mask})
         if self.job == "embed":
             return self.model(features)["sentence_embedding"]
         if getattr(self.model.config, "type_vocab_size", 0) > 1:

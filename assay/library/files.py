@@ -14,8 +14,10 @@ from assay.library.library import Library, snapshot_of
 from assay.progress import Progress, log
 from assay.schemas.snapshots import Snapshot
 from assay.schemas.sources import Document, Work
+from assay.store.database import batches
 
 FILES_READ_AHEAD = 3
+ROWS_AT_ONCE = 64
 
 
 @dataclass
@@ -121,12 +123,16 @@ class _Addition:
         replacing = self._outdated(reading, extraction.documents)
         whole_file = len(extraction.documents) == 1 and not extraction.problems
         progress = Progress(f"Adding the rows of {reading.path.name}", len(extraction.documents))
-        for document in extraction.documents:
-            try:
-                self._store(document, reading, replacing, whole_file=whole_file)
-            except UnreadableFileError as error:
-                self._report.problems.append(f"{reading.path}: {error}")
-            progress.advance()
+        for documents in batches(extraction.documents, ROWS_AT_ONCE):
+            snapshots = [snapshot_of(document) for document in documents]
+            self._library.prepare([snapshot for snapshot in snapshots if snapshot.work.source_id not in self._held])
+            for snapshot in snapshots:
+                try:
+                    self._store(snapshot, reading, replacing, whole_file=whole_file)
+                except UnreadableFileError as error:
+                    self._report.problems.append(f"{reading.path}: {error}")
+            self._report.warnings += [f"{reading.path}: {text}" for document in documents for text in document.warnings]
+            progress.advance(len(documents))
 
     def _outdated(self, reading: _Reading, documents: Sequence[Document]) -> list[str]:
         """The id that a file had before it was edited, where an id comes from the text."""
@@ -135,8 +141,8 @@ class _Addition:
             return []
         return [before.work.source_id]
 
-    def _store(self, document: Document, reading: _Reading, replacing: list[str], *, whole_file: bool) -> None:
-        snapshot, work, path = snapshot_of(document), document.work, reading.stored_path
+    def _store(self, snapshot: Snapshot, reading: _Reading, replacing: list[str], *, whole_file: bool) -> None:
+        work, path = snapshot.work, reading.stored_path
         if self._is_held(snapshot, path):
             self._report.unchanged.append(work)
             return
@@ -147,7 +153,6 @@ class _Addition:
             self._held.pop(source_id, None)
         self._held[work.source_id] = (snapshot.id, path)
         (self._report.updated if is_update else self._report.added).append(work)
-        self._report.warnings += [f"{reading.path}: {warning}" for warning in document.warnings]
         if whole_file:
             log.info("Added %s  %s", work.source_id, work.title)
 

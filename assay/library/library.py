@@ -25,8 +25,8 @@ FETCHED = ".fetched"
 QUERIES_AT_ONCE = 32
 CANDIDATES = 60
 KEYWORD_WEIGHT = 0.4
-RERANK_DEPTH = 30
-RERANK_WEIGHT = 0.05
+RERANK_DEPTH = 40
+RERANK_WEIGHT = 0.07
 
 
 def snapshot_of(document: Document) -> Snapshot:
@@ -50,9 +50,9 @@ class Library:
         replacing: Sequence[str] = (),
     ) -> None:
         """The source joins the collection last, so an interrupted addition is simply not there."""
-        self.sources.save(snapshot)
+        self.prepare([snapshot])
         if not self.passages.has(snapshot.id):
-            self._embed(snapshot)
+            raise UnreadableFileError("It has no body text, only headings or references.")
         holding = Holding(
             work=snapshot.work,
             snapshot_id=snapshot.id,
@@ -63,6 +63,19 @@ class Library:
             file_hash=file_hash,
         )
         self.sources.hold(holding, replacing)
+
+    def prepare(self, snapshots: Sequence[Snapshot]) -> None:
+        """The slow part of adding. Short texts are best given together, which keeps every core busy."""
+        embedder = self.models.embedder
+        new = [snapshot for snapshot in snapshots if not self.passages.has(snapshot.id)]
+        pieces = [(snapshot, passage) for snapshot in new for passage in cutting.cut(snapshot, embedder)]
+        if pieces:
+            vectors = embedder.embed_passages([cutting.text_to_embed(passage, embedder) for _, passage in pieces])
+            self.sources.save(*{snapshot.id: snapshot for snapshot, _ in pieces}.values())
+            self.passages.save(
+                [IndexedPassage(passage, pack(vector)) for (_, passage), vector in zip(pieces, vectors, strict=True)],
+                [cutting.keywords(passage, snapshot) for snapshot, passage in pieces],
+            )
 
     def keep(self, document: Document) -> list[Passage]:
         """Stores a text so that it can be quoted, without indexing it."""
@@ -130,18 +143,9 @@ class Library:
             log.info("Indexing %d sources again, for the embedding model %s", len(unread), self.models.embedder.name)
             progress = Progress("Indexing sources", len(unread))
             for snapshot_id in unread:
-                self._embed(self.sources.read_snapshot(snapshot_id))
+                self.prepare([self.sources.read_snapshot(snapshot_id)])
                 progress.advance()
         return revision
-
-    def _embed(self, snapshot: Snapshot) -> None:
-        embedder = self.models.embedder
-        passages = cutting.cut(snapshot, embedder)
-        if not passages:
-            raise UnreadableFileError("It has no body text, only headings or references.")
-        vectors = embedder.embed_passages([cutting.text_to_embed(passage, embedder) for passage in passages])
-        indexed = [IndexedPassage(passage, pack(vector)) for passage, vector in zip(passages, vectors, strict=True)]
-        self.passages.save(indexed, [cutting.keywords(passage, snapshot) for passage in passages])
 
 
 def _varied(ranked: list[Passage], per_source: int | None) -> list[Passage]:

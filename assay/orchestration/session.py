@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from assay.errors import AssayError
@@ -39,8 +39,11 @@ def prefect_session(settings: Settings) -> Iterator[None]:
             home = settings.home / "prefect"
             os.environ["PREFECT_HOME"] = str(home)
             os.environ["PREFECT_API_URL"] = stack.enter_context(_private_server(home))
+            stack.callback(os.environ.pop, "PREFECT_API_URL")
             advice = f"See {home / 'server.log'}."
         _import_quietly()
+        # Prefect reads the environment only once, and this may not be the process's first server.
+        stack.enter_context(_pointing_at(os.environ["PREFECT_API_URL"]))
         _wait_for_api(advice)
         try:
             yield
@@ -79,6 +82,12 @@ def _import_quietly() -> None:
         for handler in getattr(logger, "handlers", []):
             if handler.name == "console":
                 handler.addFilter(lambda _: False)
+
+
+def _pointing_at(api_url: str) -> AbstractContextManager[object]:
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    return temporary_settings({PREFECT_API_URL: api_url})
 
 
 def _wait_for_api(advice: str) -> None:

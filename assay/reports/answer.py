@@ -28,7 +28,10 @@ class Answer:
         if is_question and not disputes:
             self._add_headline(asserted, searched_anything=searched_anything)
         for finding in asserted:
-            self._add_finding(finding)
+            # One that has been quoted as another's qualifier is not said twice.
+            quoted = any(finding.id in s.finding_ids for s in self.statements if s.role == "qualifier")
+            if not quoted or finding.assay.qualifiers:
+                self._add_finding(finding)
         for finding in findings:
             if finding.assay.status == "quarantined" and finding.id not in in_a_dispute:
                 for quote in (*finding.assay.quotes, *refutation(finding)):
@@ -78,7 +81,7 @@ class Answer:
     def _add_quote(self, role: Literal["one_side", "other_side", "qualifier"], quote: Quote, reason: Finding) -> None:
         """Tied to the finding that was made from this quote, or else to the one that it is evidence on."""
         made_from_it = (f for f in self._findings if any(quote.overlaps(own) for own in f.assay.quotes))
-        finding = reason if role == "qualifier" else next(made_from_it, reason)
+        finding = next(made_from_it, reason)
         number = self._cite(quote, finding)
         self.statements.append(
             Statement(role=role, text=quote.attributed, citations=[number], finding_ids=[finding.id])

@@ -27,7 +27,9 @@ def support(finding: Finding) -> str:
 def place(work: Work, section: str | None, page: int | None) -> str:
     section = f"§{section}" if section and _NUMBERED.match(section) else section
     flags = ["abstract only"] * work.abstract_only + ["retracted"] * (work.retraction == "retracted")
-    return ", ".join(filter(None, (work.source_id + (work.version or ""), section, page and f"p. {page}", *flags)))
+    return ", ".join(
+        filter(None, (work.source_id + (work.version or ""), section, f"p. {page}" if page else None, *flags))
+    )
 
 
 def reference(citation: Citation) -> str:

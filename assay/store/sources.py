@@ -25,13 +25,9 @@ class SourceStore:
             raise StoreError(f"The stored text {snapshot_id} is gone: its source was purged.")
         return Snapshot.model_validate(dict(row))
 
-    def save(self, snapshot: Snapshot) -> None:
-        row = snapshot.model_dump(mode="json", exclude={"layout"}) | {
-            "source_id": snapshot.work.source_id,
-            "layout": [span.model_dump(exclude_defaults=True) for span in snapshot.layout],
-        }
+    def save(self, *new: Snapshot) -> None:
         with self._database.write() as connection:
-            connection.execute(self._database.insert(snapshots).on_conflict_do_nothing(), row)
+            connection.execute(self._database.insert(snapshots).on_conflict_do_nothing(), [_row(each) for each in new])
 
     def hold(self, holding: Holding, replacing: Sequence[str] = ()) -> None:
         """Puts a saved snapshot in its collection, in place of the same source and of those in `replacing`."""
@@ -78,8 +74,10 @@ class SourceStore:
             return dict(connection.execute(query).all())
 
     def revision(self, collection: str) -> str | None:
+        query = select(collections.c.revision).where(collections.c.name == collection)
         with self._database.read() as connection:
-            return connection.scalar(select(collections.c.revision).where(collections.c.name == collection))
+            revision: str | None = connection.scalar(query)
+        return revision
 
     def _touch(self, connection: Connection, collection: str) -> None:
         change = {"revision": uuid4().hex}
@@ -90,6 +88,11 @@ class SourceStore:
     def _release(connection: Connection, collection: str, source_ids: Sequence[str]) -> list[str]:
         chosen = (holdings.c.collection == collection) & holdings.c.source_id.in_(source_ids)
         return list(connection.scalars(delete(holdings).where(chosen).returning(holdings.c.snapshot_id)))
+
+
+def _row(snapshot: Snapshot) -> dict[str, object]:
+    layout = [span.model_dump(exclude_defaults=True) for span in snapshot.layout]
+    return snapshot.model_dump(exclude={"layout"}) | {"source_id": snapshot.work.source_id, "layout": layout}
 
 
 def _delete_unused(connection: Connection, snapshot_ids: Sequence[str]) -> None:

@@ -75,9 +75,10 @@ _ANNOUNCEMENT = re.compile(
     r"|\bwhether\b|\?$|^To \w+",
     re.IGNORECASE,
 )
+_SIGNPOST = re.compile(r"(?:Table|Figure|Fig\.|Algorithm) \w+[:.]|Section \w+ |See ")
 _LEANS_BACK = re.compile(
     r"(?:(?:However|But|Yet|Also|Thus|Hence|Therefore),? )?(?:This|That|These|Those|It|Its|They|Their|Such|Both|He|She)\b"
-    r"(?! (?:paper|work|study|article|section))",
+    r"(?! (?:paper|work|study|article|section)|(?<=It) (?:is|was|has been) (?:\w+ ){1,2}(?:that|to|whether)\b)",
     re.IGNORECASE,
 )
 _POINTS_AT_SETTING = re.compile(
@@ -85,6 +86,17 @@ _POINTS_AT_SETTING = re.compile(
     r"|\bthe (?:former|latter)\b",
     re.IGNORECASE,
 )
+_RESERVATION = re.compile(
+    r"\b(?:however|but|although|though|whereas|while|yet|only|except|unless|until|beyond|depend\w*|not always|some"
+    r"|saturat\w+|diminish\w+|no longer)\b",
+    re.IGNORECASE,
+)
+_ABSOLUTE = re.compile(
+    r"\b(?:always|never|all|every|any|regardless|whatever"
+    r"|no matter|guarantee\w*|universal\w*|in general|completely)\b",
+    re.IGNORECASE,
+)
+_PAST = re.compile(r"\b(?:was|were|had|did|found|\w{3,}(?<!-bas)ed (?:an?|the|\w+er|more|less|\d))\b")
 _TURNS = re.compile(r"(?:However|But|Yet|Nevertheless|Nonetheless|That said|Unfortunately)\b")
 _EXPLAINS = re.compile(
     r"\b(?:because|due to|explain|possibl|hypothesi|conjectur|suspect|suggest|attribut|reason|may (?:be|have))"
@@ -154,6 +166,11 @@ def is_background(sentence: str) -> bool:
     return bool(_DEFINITION.search(sentence) or _ANNOUNCEMENT.search(sentence) or _SPECULATION.search(sentence))
 
 
+def only_points(sentence: str) -> bool:
+    """A caption's opening, or a signpost to another part of the text."""
+    return bool(_SIGNPOST.match(sentence) or _ANNOUNCEMENT.search(sentence))
+
+
 def setting(sentence: str) -> str:
     """The words that confine it, such as "On small data sets,"; empty if there are none."""
     text = substance(sentence)
@@ -164,6 +181,19 @@ def setting(sentence: str) -> str:
 def leans_back(sentence: str) -> bool:
     """Whether its subject is named only in the sentence before."""
     return bool(_LEANS_BACK.match(sentence))
+
+
+def has_reservation(sentence: str) -> bool:
+    return bool(_RESERVATION.search(sentence))
+
+
+def is_absolute(sentence: str) -> bool:
+    return bool(_ABSOLUTE.search(sentence))
+
+
+def generalizes(sentence: str) -> bool:
+    """An effect or comparison that is stated as a rule: in the present tense, and with no setting."""
+    return (states_effect(sentence) or compares(sentence)) and not setting(sentence) and not _PAST.search(sentence)
 
 
 def needs_setting(sentence: str) -> bool:

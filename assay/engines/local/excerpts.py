@@ -1,9 +1,11 @@
 """A passage's sentences and table rows, each with the wording that a model should read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from assay.engines.base import Pointer
+from assay.library.library import Library
 from assay.library.passages import header_end
 from assay.library.quotes import quotable_ranges, quote_at
 from assay.schemas.snapshots import Snapshot
@@ -17,7 +19,7 @@ MIN_WORDS = 3
 MAX_CAPTION_CHARS = 160
 
 
-@dataclass
+@dataclass(eq=False)
 class Excerpt:
     snapshot: Snapshot
     passage: Passage
@@ -54,13 +56,34 @@ class Excerpt:
             text = self.text
         return in_terms_of(query, text, self.snapshot.abbreviations)
 
+    def in_context(self, query: str) -> str:
+        before = "" if self.is_row else (self.quote.setup or "")[-MAX_CAPTION_CHARS * 2 :]
+        text = f"{self.passage.work.title}. {before} {row_in_words(self.quote) if self.is_row else self.text}"
+        return in_terms_of(query, text, self.snapshot.abbreviations)
+
     def titled(self, query: str) -> str:
         return f"{self.passage.work.title}: {self.wording(query)}"
 
 
-def excerpts_of(snapshot: Snapshot, passage: Passage) -> list[Excerpt]:
-    """Its own statements: what a work only reports of others counts for neither side."""
-    found = (Excerpt(snapshot, passage, *bounds) for bounds in quotable_ranges(passage))
+@dataclass
+class Scored:
+    excerpt: Excerpt
+    relevance: float
+    score: float
+
+
+def near_the_best(scored: Sequence[Scored], margin: float) -> list[Scored]:
+    ranked = sorted(scored, key=lambda each: -each.score)
+    return [each for each in ranked if each.score >= ranked[0].score - margin]
+
+
+def excerpts_in(library: Library, passages: Sequence[Passage]) -> list[Excerpt]:
+    """The works' own statements: what a work only reports of others counts for neither side."""
+    found = (
+        Excerpt(library.sources.snapshot(passage.snapshot_id), passage, *bounds)
+        for passage in passages
+        for bounds in quotable_ranges(passage)
+    )
     return [
         excerpt
         for excerpt in found

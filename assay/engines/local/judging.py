@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from assay.engines.base import ClaimPlan, Judgement, Label
-from assay.engines.local.excerpts import Excerpt, excerpts_of
+from assay.engines.local.excerpts import Excerpt, excerpts_in
 from assay.library.library import Library
 from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage
@@ -27,7 +27,7 @@ def judge(library: Library, claim: ClaimPlan, passages: Sequence[Passage], rival
         for score, passage in ranked[:PASSAGES_READ]
         if score >= MIN_RELEVANCE and coverage(claim.text, passage.in_context) >= MIN_COVERAGE
     ]
-    must_read = [] if claim.about_origin else _excerpts(library, rivals)
+    must_read = [] if claim.about_origin else excerpts_in(library, rivals)
     closest = [e for e in _closest(library, claim.text, on_subject) if not any(e.text in m.text for m in must_read)]
     excerpts = must_read + closest[: max(SENTENCES_PER_WORK, SENTENCES_JUDGED - len(must_read))]
     inferences = library.models.entailment.judge([(excerpt.wording(claim.text), claim.text) for excerpt in excerpts])
@@ -55,12 +55,8 @@ def _can_contradict(claim: ClaimPlan, excerpt: Excerpt) -> bool:
     return coverage(claim.text, wording) >= MIN_COVERAGE and (is_result or not rhetoric.states_effect(claim.text))
 
 
-def _excerpts(library: Library, passages: Sequence[Passage]) -> list[Excerpt]:
-    return [excerpt for p in passages for excerpt in excerpts_of(library.sources.snapshot(p.snapshot_id), p)]
-
-
 def _closest(library: Library, claim: str, passages: Sequence[Passage]) -> list[Excerpt]:
-    excerpts = _excerpts(library, passages)
+    excerpts = excerpts_in(library, passages)
     scores = library.models.reranker.score(claim, [excerpt.titled(claim) for excerpt in excerpts])
     chosen: list[Excerpt] = []
     for _, excerpt in sorted(zip(scores, excerpts, strict=True), key=lambda pair: -pair[0]):

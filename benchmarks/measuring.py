@@ -1,0 +1,63 @@
+"""Times whole processes, and puts intervals on figures."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import psutil
+
+RESAMPLES = 2000
+SECONDS_BETWEEN_SAMPLES = 0.1
+
+T = TypeVar("T")
+
+
+class Measured(NamedTuple):
+    seconds: float
+    peak_gb: float
+    """Resident memory of the process and its children together."""
+    stdout: str
+
+
+def measure(command: Sequence[str | Path], env: Mapping[str, str]) -> Measured:
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        started, peak = time.perf_counter(), 0
+        process = subprocess.Popen(command, env={**os.environ, **env}, stdout=stdout, stderr=stderr)
+        while process.returncode is None:
+            with suppress(psutil.NoSuchProcess):
+                root = psutil.Process(process.pid)
+                peak = max(peak, sum(each.memory_info().rss for each in (root, *root.children(recursive=True))))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(SECONDS_BETWEEN_SAMPLES)
+        seconds = time.perf_counter() - started
+        stdout.seek(0)
+        stderr.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{stderr.read()[-2000:]}")
+        return Measured(seconds, peak / 1e9, stdout.read())
+
+
+def assay(home: Path, *arguments: str | Path, **env: str) -> Measured:
+    return measure([sys.executable, "-m", "assay", *arguments], {"ASSAY_HOME": str(home), **env})
+
+
+def with_interval(items: Sequence[T], statistic: Callable[[Sequence[T]], float], style: str = ".1%") -> str:
+    """The statistic, and its 95% bootstrap interval."""
+    draws = np.random.default_rng(0).integers(len(items), size=(RESAMPLES, len(items)))
+    low, high = np.percentile([statistic([items[index] for index in draw]) for draw in draws], [2.5, 97.5])
+    return f"{statistic(items):{style}} ({low:{style}} to {high:{style}}, n={len(items)})"
+
+
+def share(outcomes: Sequence[float], style: str = ".1%") -> str:
+    return with_interval(outcomes, lambda sample: sum(sample) / len(sample), style) if outcomes else "no cases"
+
+
+def report(name: str, figure: object) -> None:
+    print(f"{name:<66} {figure}", flush=True)

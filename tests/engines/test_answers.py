@@ -1,0 +1,81 @@
+"""What a reader gets for a question, from the real models."""
+
+from pathlib import Path
+
+import pytest
+
+from assay.library.files import add_paths
+from tests.support.notes import KELP, note
+
+pytestmark = pytest.mark.usefixtures("prefect_server")
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "notes"
+SHARED_PAPERS = Path(__file__).parents[3] / "shared" / "data" / "papers"
+
+
+@pytest.fixture
+def ask(assay):
+    return lambda question: assay("ask", question, "--sources", "library", "--json").json()
+
+
+def cited(result):
+    return {citation["source_id"] for citation in result["citations"]}
+
+
+def test_a_fact_is_answered_by_its_sentence(add_notes, ask):
+    answer = "The tanks were kept at 9 degrees throughout."
+    add_notes(
+        tanks=note("Growing kelp in tanks", "Mia Reed", f"We grew kelp in six tanks. {answer} Light was natural.")
+    )
+    assert ask("At what temperature were the kelp tanks kept?")["citations"][0]["raw_excerpt"] == answer
+
+
+def test_an_old_belief_is_not_reported_as_the_papers_finding(add_notes, ask):
+    result = "We show that warm water does not increase kelp growth."
+    add_notes(kelp=note("Kelp", "Mia Reed", f"It was long believed that warm water increases kelp growth. {result}"))
+    answer = ask("Does warm water increase kelp growth?")
+    assert [citation["raw_excerpt"] for citation in answer["citations"]] == [result]
+    assert answer["findings"][0]["extensions"]["assay"]["status"] == "active"
+
+
+def test_sources_that_disagree_are_both_quoted(add_notes, ask):
+    sides = ["We find that coffee raises blood pressure.", "We find that coffee does not raise blood pressure."]
+    add_notes(one=note("Coffee trial", "Ana Ruiz", sides[0]), other=note("Coffee cohort", "Bo Lind", sides[1]))
+    result = ask("Does coffee raise blood pressure?")
+    assert result["answer"].startswith("DISPUTED")
+    assert all(side in result["answer"] for side in sides)
+    assert [gap["category"] for gap in result["gaps"]] == ["contradictory_sources"]
+
+
+def test_a_question_about_something_else_gets_a_gap(add_notes, ask):
+    add_notes(kelp=KELP)
+    result = ask("How fast does kelp grow in Patagonia?")
+    assert (result["findings"], [gap["category"] for gap in result["gaps"]]) == ([], ["source_not_found"])
+
+
+def test_a_result_in_another_setting_makes_the_answer_depend_on_it(add_notes, ask):
+    works = add_notes(
+        rule=note("Mulch and yield", "Ana Ruiz", "We find that straw mulch gives higher yields than bare soil."),
+        exception=note("Wet fields", "Bo Lind", "In wet clay fields, straw mulch gives lower yields than bare soil."),
+        aside=note("Laying mulch", "Cy Park", "Straw mulch is faster to lay than wood chips on bare soil."),
+    )
+    result = ask("Does straw mulch give higher yields than bare soil?")
+    assert result["answer"].startswith("It depends")
+    assert cited(result) == {works["rule"].source_id, works["exception"].source_id}
+
+
+@pytest.mark.skipif(not SHARED_PAPERS.is_dir(), reason="needs the shared papers")
+def test_generalisation_is_not_answered_with_remarks_on_convergence(space, ask):
+    papers = [SHARED_PAPERS / f"{name}.pdf" for name in ("1412.6980", "1705.08292", "1712.07628")]
+    add_paths(space.library, papers, "default", parse_timeout=60)
+    result = ask("Does Adam generalise as well as SGD?")
+    assert result["answer"].startswith("It depends")
+    assert cited(result) == {"1705.08292", "1712.07628"}
+
+
+def test_the_demo_shows_findings_that_survive_and_ones_that_do_not(space, ask):
+    add_paths(space.library, [EXAMPLES], "default", parse_timeout=60)
+    result = ask("Does next sentence prediction help BERT pre-training?")
+    verdicts = {finding["extensions"]["harness"]["verification"]["verdict"] for finding in result["findings"]}
+    assert {"survived", "falsified"} <= verdicts
+    assert result["answer"].startswith("DISPUTED")
