@@ -180,3 +180,38 @@ def test_bad_corpus_rows_are_named_by_line_and_good_ones_kept():
     assert [contents(document) for document in extraction.documents] == [[("text", "a")]]
     assert [problem.split(":")[0] for problem in extraction.problems] == [f"line {line}" for line in range(3, 8)]
     assert "duplicate id '1', first used on line 1" in extraction.problems[-1]
+
+
+ROWS = [{"id": 1, "title": "Rain", "text": "It rained.\n\nYield rose."}, {"id": 2, "text": "It was dry."}]
+LINES = "\n".join(map(json.dumps, ROWS))
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (json.dumps(ROWS), "rows.jsonl"),
+        (json.dumps(ROWS, indent=2), "rows.json"),
+        (LINES, "rows.json"),
+        (LINES.replace("}", "},"), "rows.jsonl"),
+        (LINES.replace('"id": 1', '"id": 1.0'), "rows.jsonl"),
+        (LINES.replace('"title"', '"Title"').replace('"id"', '"ID"'), "rows.jsonl"),
+        (LINES.replace("\\n", "\\r\\n"), "rows.jsonl"),
+    ],
+)
+def test_a_corpus_reads_the_same_however_it_was_exported(text, name):
+    assert extract(text.encode(), name) == extract(LINES.encode(), "rows.jsonl")
+
+
+@pytest.mark.parametrize("number", [1.5, 1e20, True])
+def test_an_inexact_id_is_refused(number):
+    with pytest.raises(UnreadableFileError, match="whole number"):
+        corpus({"id": number, "text": "It rained."})
+
+
+def test_rich_text_is_not_taken_for_plain_text():
+    with pytest.raises(UnreadableFileError, match="RTF"):
+        extract(rb"{\rtf1\ansi It rained.}", "notes.txt")
+
+
+def test_front_matter_keys_may_be_capitalized():
+    assert read("---\nAuthor: Ada Ames\n---\nIt rained.", "note.md").work.authors == ["Ada Ames"]

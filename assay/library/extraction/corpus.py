@@ -1,12 +1,13 @@
 """Reads a JSON Lines corpus, one document a row."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from assay.errors import UnreadableFileError
 from assay.library.extraction.bibliography import mark_references
 from assay.library.extraction.records import Extraction, Metadata, author_names, build_work, find_doi, find_year
-from assay.library.extraction.text import one_line
+from assay.library.extraction.text import clean, one_line
 from assay.schemas.sources import Block, Document
 
 
@@ -16,37 +17,51 @@ class _BadRowError(ValueError):
 
 def read_corpus(text: str) -> Extraction:
     extraction = Extraction([])
-    line_of_id: dict[str, int] = {}
-    # Not splitlines(), which also breaks at separators that JSON allows inside strings.
-    for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
-            continue
+    place_of_id: dict[str, str] = {}
+    for place, row in _rows(text):
         try:
-            document = _document_of(_parse(line))
+            document = _document_of(_fields(row))
         except _BadRowError as error:
-            extraction.problems.append(f"line {number}: {error}")
+            extraction.problems.append(f"{place}: {error}")
             continue
         source_id = document.work.source_id
-        if (first := line_of_id.setdefault(source_id, number)) == number:
+        if (first := place_of_id.setdefault(source_id, place)) == place:
             extraction.documents.append(document)
         else:
-            extraction.problems.append(f"line {number}: duplicate id {source_id!r}, first used on line {first}")
+            extraction.problems.append(f"{place}: duplicate id {source_id!r}, first used on {first}")
     if not extraction.documents:
         cause = extraction.problems[0] if extraction.problems else "the file is empty"
         raise UnreadableFileError(f'no row can be read ({cause}); write one {{"id": ..., "text": ...}} object a line')
     return extraction
 
 
-def _parse(line: str) -> dict[str, Any]:
+def _rows(text: str) -> Iterator[tuple[str, object]]:
+    """Each row's place and value, from one JSON array or else from the lines."""
+    if text.lstrip().startswith("[") and isinstance(items := _parse(text), list):
+        yield from ((f"item {number}", item) for number, item in enumerate(items, start=1))
+        return
+    # Not splitlines(), which also breaks at separators that JSON allows inside strings.
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.strip():
+            yield f"line {number}", _parse(line.rstrip().removesuffix(","))
+
+
+def _parse(text: str) -> object:
+    """The value, or the error, so that one bad line does not end the rest."""
     try:
-        row = json.loads(line)
-    except RecursionError as error:
-        raise _BadRowError("nested too deeply") from error
-    except ValueError as error:
-        raise _BadRowError("not valid JSON") from error
+        return json.loads(text)
+    except RecursionError:
+        return _BadRowError("nested too deeply")
+    except ValueError:
+        return _BadRowError("not valid JSON")
+
+
+def _fields(row: object) -> dict[str, Any]:
+    if isinstance(row, _BadRowError):
+        raise row
     if not isinstance(row, dict):
         raise _BadRowError("not a JSON object")
-    return row
+    return {key.lower(): value for key, value in row.items()} | row
 
 
 def _document_of(row: dict[str, Any]) -> Document:
@@ -54,7 +69,7 @@ def _document_of(row: dict[str, Any]) -> Document:
     title = _text_of(row, "title")
     body = _text_of(row, "text")
     abstract = "" if body.strip() else _text_of(row, "abstract")
-    paragraphs = [paragraph for paragraph in map(one_line, (body.strip() or abstract).split("\n\n")) if paragraph]
+    paragraphs = list(filter(None, map(one_line, clean(body.strip() or abstract).split("\n\n"))))
     if not paragraphs:
         raise _BadRowError('no "text" or "abstract"')
     metadata = Metadata(title, author_names(row.get("authors")), find_year(row.get("year")), find_doi(row.get("doi")))
@@ -65,7 +80,11 @@ def _document_of(row: dict[str, Any]) -> Document:
 
 def _id_of(row: dict[str, Any]) -> str:
     for key in ("id", "_id", "doc_id"):
-        if type(row.get(key)) in (str, int) and (source_id := one_line(str(row[key]))):
+        value = row.get(key)
+        # Data frames write 7 as 7.0. Beyond 2**53 a float may already have lost the id's last digits.
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            value = int(value)
+        if type(value) in (str, int) and (source_id := one_line(str(value))):
             return source_id
     raise _BadRowError('no "id", "_id" or "doc_id" that is a string or a whole number')
 

@@ -29,6 +29,7 @@ _HEAD_BYTES = 4096
 _PDF_HEADER = re.compile(rb"\A\s*%PDF-|%PDF-\d\.\d\s*[\r\n](?:%.*\s*)?\d+ \d+ obj")
 _HTML_PAGE = re.compile(r"\s*(?:(?><\?xml.*?>|<!--.*?-->)\s*)*<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
 _HTML_FRAGMENT = re.compile(r"\s*<(?:h1|p|div|title|meta|script|article|main)[\s>]", re.IGNORECASE)
+_JSON_RECORDS = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 def extract(data: bytes, name: str) -> Extraction:
@@ -70,7 +71,9 @@ def detect_format(data: bytes, name: str) -> Format:
     if named == "pdf":
         found = "an HTML page, not a PDF (often a login or error page)" if is_html else "not a PDF, despite its name"
         raise UnreadableFileError(f"the file is {found}; download the PDF again")
-    detected = "html" if is_html else named or "text"
+    if opening.startswith("{\\rtf"):
+        raise UnreadableFileError("the file is rich text (RTF); save it as PDF or plain text")
+    detected = "html" if is_html else named or ("corpus" if _JSON_RECORDS.match(opening) else "text")
     if detected in ("html", "markdown"):
         check_size(len(data), MAX_MARKUP_BYTES)
     return detected

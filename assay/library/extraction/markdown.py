@@ -51,7 +51,8 @@ def _split_front_matter(text: str) -> tuple[Metadata, str, list[str]]:
         return Metadata(), text, ["the front matter is not valid YAML, so it was read as text"]
     if not isinstance(fields, dict):
         return Metadata(), text, []
-    strings = {key.lower(): value for key, value in fields.items() if isinstance(value, str)}
+    fields = {key.lower(): value for key, value in fields.items()}
+    strings = {key: value for key, value in fields.items() if isinstance(value, str)}
     metadata = Metadata(
         title=strings.get("title", ""),
         authors=author_names(fields.get("authors") or fields.get("author")),
