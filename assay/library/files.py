@@ -139,7 +139,8 @@ class _Addition:
         before = self._by_path.get(reading.stored_path)
         if before is None or any(document.work.source_id == before.work.source_id for document in documents):
             return []
-        return [before.work.source_id]
+        # A copy made before the edit, and added with it, still holds the old text.
+        return [] if before.work in self._report.unchanged else [before.work.source_id]
 
     def _store(self, snapshot: Snapshot, reading: _Reading, replacing: list[str], *, whole_file: bool) -> None:
         work, path = snapshot.work, reading.stored_path
