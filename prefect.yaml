@@ -17,3 +17,9 @@ deployments:
   - name: default
     entrypoint: assay.flows.check.check
     work_pool: {name: assay}
+
+  - name: weekly
+    entrypoint: assay.flows.recheck.recheck
+    work_pool: {name: assay}
+    schedules: [{cron: "0 4 * * 0", timezone: UTC, slug: weekly}]
+    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}

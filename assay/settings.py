@@ -37,7 +37,10 @@ class Settings(BaseSettings):
     reranker_model: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", description="Ranks passages and sentences")
     reader_model: str = Field("deepset/tinyroberta-squad2", description="Finds a question's answer in a passage")
     entailment_model: str = Field(
-        "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", description="Judges a passage against a claim"
+        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", description="Judges a sentence against a claim"
+    )
+    second_opinion_model: str = Field(
+        "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", description="Reads suspected contradictions again"
     )
     model_cache: Path = Field(Path("~/.cache/assay"), description="Holds the models as converted for ONNX Runtime")
     runtime: Runtime = Field("auto", description="`auto` is PyTorch on a GPU, else ONNX Runtime")
@@ -52,6 +55,8 @@ class Settings(BaseSettings):
     parse_timeout: float = Field(120.0, gt=0, description="Seconds allowed for reading one file")
     gate_workers: int = Field(4, ge=1, description="Findings tested at the same time")
     lease_seconds: float = Field(20.0, gt=0, description="How long a silent worker keeps its finding")
+    recheck_paper_days: float = Field(730, ge=0, description="The age at which a verdict on papers is rechecked")
+    recheck_web_days: float = Field(90, ge=0, description="The same, for a verdict that cites a web page")
     credible_domains: Annotated[tuple[str, ...], NoDecode] = Field((), description="More sites to count as credible")
 
     @field_validator("home", "model_cache")

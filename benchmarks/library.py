@@ -7,6 +7,7 @@ import argparse
 import json
 import math
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -15,12 +16,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import cast
 
 import numpy as np
 import pymupdf
 
 from assay.inference.models import Models
 from assay.orchestration.session import prefect_session
+from assay.schemas.results import Result
 from assay.settings import Settings
 from benchmarks import probes
 from benchmarks.headings import heading_f1
@@ -38,6 +41,7 @@ class Benchmark:
     data: Path
     work: Path
     split: Split
+    limit: int | None
 
     @property
     def questions(self) -> list[probes.Row]:
@@ -83,7 +87,7 @@ class Benchmark:
             from assay.flows.research import research
 
             for row in self.questions:
-                findings = research(row["question"], sources=["library"], return_state=True).result().findings
+                findings = cast(Result, research(row["question"], sources=["library"])).findings
                 quotes = [quote.quote for f in findings if f.assay.status == "active" for quote in f.assay.quotes]
                 has_answer = any(probes.contains_answer(quote, row["answers"]) for quote in quotes)
                 right[bool(row["answers"])].append(has_answer if row["answers"] else not findings)
@@ -103,12 +107,13 @@ class Benchmark:
                     f"ask, {kind}, beside a server",
                     f"{assay(home, 'ask', question, '--sources', 'library').seconds:.1f} s",
                 )
-        for command in (["--help"], ["list"], ["runs"], ["replay", json.loads(run.stdout)["trace_id"]], ["costs"]):
+        for command in (["--help"], ["list"], ["runs"], ["replay", json.loads(run.stdout)["trace_id"]]):
             report(command[0], f"{median(assay(home, *command).seconds for _ in range(3)):.2f} s")
 
     def scifact(self) -> None:
         home = self.home("scifact", self.data / "scifact" / "corpus.jsonl")
         claims = probes.scifact_claims(self.data, self.split)
+        claims = random.Random(0).sample(claims, min(len(claims), self.limit or len(claims)))
         queries = self._lines("claims.txt", [row["claim"] for row in claims])
         found = map(json.loads, assay(home, "search", "--file", queries, "-k", "30", "--json").stdout.splitlines())
         ours = [_ndcg(row, [passage["source_id"] for passage in ps]) for row, ps in zip(claims, found, strict=True)]
@@ -207,12 +212,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--split", choices=probes.SPLITS, default="report")
+    parser.add_argument("--limit", type=int, help="only a random sample of this many SciFact claims")
     parser.add_argument("--work", type=Path, default=Path(".benchmarks"))
     arguments = parser.parse_args()
     if unknown := set(arguments.parts).difference(PARTS):
         parser.error(f"no such part: {min(unknown)}")
     arguments.work.mkdir(exist_ok=True)
-    benchmark = Benchmark(arguments.data, arguments.work.resolve(), arguments.split)
+    benchmark = Benchmark(arguments.data, arguments.work.resolve(), arguments.split, arguments.limit)
     for part in arguments.parts or PARTS:
         getattr(benchmark, part)()
 

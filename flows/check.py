@@ -1,8 +1,7 @@
 """The gate alone: on the user's own claims, or on the findings of an earlier run."""
 
-from prefect import flow, unmapped
+from prefect import State, flow, unmapped
 from prefect.futures import as_completed
-from prefect.states import State
 
 from assay.errors import InputError
 from assay.flows.lifecycle import bounded_runner, final_state, recording_failure, start_run

@@ -1,7 +1,6 @@
 """gather → arxiv-ingest → synthesize → falsify → publish"""
 
-from prefect import flow, unmapped
-from prefect.states import State
+from prefect import State, flow, unmapped
 
 from assay.flows.lifecycle import bounded_runner, final_state, recording_failure, start_run
 from assay.runs.inputs import make_request

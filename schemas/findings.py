@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from assay.schemas.base import Record, is_none, now
 from assay.schemas.sources import Quote, SourceName
@@ -15,6 +15,7 @@ Stance = Literal["contradicts", "narrows", "supports"]
 Credibility = Literal["credible", "not_credible", "retracted"]
 Remediation = Literal["quarantine", "downgrade", "annotate"]
 
+OWN_ID_PREFIX = "urn:mif:assay:"
 UNTESTED = "Not tested yet."
 UNCALIBRATED = "uncalibrated"
 
@@ -45,10 +46,10 @@ class Claim(Record):
     evidence: list[Evidence] = []
 
 
-class Verification(Record):
+class Verification(Record, extra="allow"):
     verdict: Verdict = "inconclusive"
     verdict_basis: str = Field(UNTESTED, min_length=1)
-    attempted_at: datetime | None = Field(None, exclude_if=is_none)
+    attempted_at: AwareDatetime | None = Field(None, exclude_if=is_none)
     disconfirming_evidence: list[str] = []
     claims: list[Claim] = []
     sources_covered: list[SourceName] = []
@@ -75,6 +76,7 @@ class AssayExtension(Record):
     support: str = "no support found"
     unmatched_figures: list[str] = Field([], description="Its figures that no evidence contains")
     calibrator: str = UNCALIBRATED
+    verdict_imported: bool = Field(False, description="Its round took place elsewhere")
     release: Release | None = Field(None, exclude_if=is_none)
     supersedes: str | None = Field(None, exclude_if=is_none)
 
@@ -90,13 +92,16 @@ class Provenance(Record, extra="allow"):
     confidence: float = Field(0.5, ge=0, le=1, description="The probability that the finding is true")
 
 
-class MifCitation(Record, extra="allow"):
+class MifCitation(Record, extra="forbid"):
     type: Literal["Citation"] = Field("Citation", alias="@type")
     citation_type: str = Field(alias="citationType")
     role: str = Field(alias="citationRole")
     title: str = Field(min_length=1)
     url: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9+.-]*:\S+$")
     author: Any = Field(None, exclude_if=is_none)
+    date: str | None = Field(None, exclude_if=is_none)
+    accessed: str | None = Field(None, exclude_if=is_none)
+    relevance: float | None = Field(None, ge=0, le=1, exclude_if=is_none)
     note: str | None = Field(None, max_length=1000, exclude_if=is_none)
 
 
@@ -106,7 +111,7 @@ class Finding(Record, extra="allow"):
     id: str = Field(alias="@id", pattern=r"^urn:mif:")
     concept_type: Literal["semantic", "episodic", "procedural"] = Field("semantic", alias="conceptType")
     content: str = Field(min_length=1)
-    created: datetime = Field(default_factory=now)
+    created: AwareDatetime = Field(default_factory=now)
     citations: list[MifCitation] = Field(min_length=1)
     provenance: Provenance = Field(default_factory=Provenance)
     extensions: Extensions = Field(default_factory=Extensions)

@@ -1,5 +1,6 @@
 """What a run was asked to do. It is stored with the run, so that a retry does the same."""
 
+import re
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
@@ -13,6 +14,9 @@ EngineName = Literal["local"]
 MAX_TEXT_CHARS = 2000
 ASK_CLAIM_BUDGET = 50
 COLLECTION_NAME = r"^\w[\w .-]{0,79}$"
+
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_JOINERS = "\u200c\u200d"
 
 
 class Preset(NamedTuple):
@@ -31,7 +35,8 @@ PRESETS: dict[Depth, Preset] = {
 
 
 def _usable(text: str) -> str:
-    text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    kept = (char if char.isprintable() or char in _JOINERS else " " for char in _COLOUR_CODE.sub("", text))
+    text = " ".join("".join(kept).split())
     if not any(char.isalnum() for char in text):
         raise ValueError("is empty; give it in words, between quotes")
     if len(text) > MAX_TEXT_CHARS:

@@ -11,7 +11,7 @@ from assay.schemas.requests import Request
 RunKind = Literal["ask", "check"]
 # A run is partial from its start, so one that is killed shows as what it is.
 RunStatus = Literal["complete", "partial", "failed"]
-Step = Literal["start", "gather", "arxiv-ingest", "synthesize", "falsify", "publish"]
+Step = Literal["start", "gather", "arxiv-ingest", "synthesize", "falsify", "publish", "review"]
 
 
 class RunSummary(Record):

@@ -34,10 +34,14 @@ class Work(Record):
     retraction: Retraction = "unknown"
 
     @property
+    def names(self) -> str:
+        surnames = [surname(author) for author in self.authors]
+        return f"{surnames[0]} et al." if len(surnames) > 2 else " and ".join(surnames)
+
+    @property
     def byline(self) -> str:
         """Such as "Devlin et al. (2018)"; the title where no author is known."""
-        names = [surname(author) for author in self.authors]
-        who = f"{names[0]} et al." if len(names) > 2 else " and ".join(names) or self.title
+        who = self.names or self.title
         return f"{who} ({self.year})" if self.year else who
 
 
@@ -119,6 +123,7 @@ class Quote(Record):
     page: int | None = None
     section: str | None = None
     snapshot_id: str
+    content_hash: str = Field(description="The SHA-256 of the whole stored text")
     start: int
     work: Work
     setup: str | None = Field(None, description="The sentence that sets the quote up, or its table's header")

@@ -28,10 +28,7 @@ class CounterSearch:
         self._run = run
         self._engine = engine
         self._gathered = Gathered.of(run)
-        others = space.store.findings.of_run(run.id) if run.request.question else []
-        self._rivals = [
-            _as_passage(quote) for other in others if other.id != finding.id for quote in other.assay.quotes
-        ]
+        self._rivals = _rivals(space, finding)
 
     def plan(self, plan: ClaimPlan) -> Claim:
         claim = Claim(text=plan.text, criterion=plan.criterion, testable=plan.testable)
@@ -103,6 +100,18 @@ def _assign(texts: list[str], sources: list[SourceName], budget: int) -> list[Qu
     spare: list[SourceName] = ["library"] if "library" in sources else sources
     rest = zip(texts[1 : 1 + max(0, budget - len(sources))], cycle(spare), strict=False)
     return [Query(text=text, source=source) for text, source in (*((texts[0], name) for name in sources), *rest)]
+
+
+def _rivals(space: Workspace, finding: Finding) -> list[Passage]:
+    """The other quotes of the answer that the finding was first part of, unless their source has been removed."""
+    findings = space.store.findings
+    while finding.assay.supersedes:
+        finding = findings.get(finding.assay.supersedes)
+    if not finding.assay.quotes or finding.assay.verdict_imported:
+        return []
+    others = (other for other in findings.of_run(findings.first_run(finding.id)) if other.id != finding.id)
+    quotes = (quote for other in others for quote in other.assay.quotes)
+    return [_as_passage(quote) for quote in quotes if space.store.sources.holdings(source_id=quote.source_id)]
 
 
 def _as_passage(quote: Quote) -> Passage:

@@ -49,12 +49,13 @@ def _result(space: Workspace, run: Run) -> Result:
     gathered, synthesized = Gathered.of(run), Synthesized.of(run)
     synthesis, subject, is_question = synthesized.synthesis, run.summary.subject, bool(run.request.question)
     findings = space.store.findings.of_run(run.id)
-    disputes = find_disputes(findings, one_question=is_question)
+    checked_here = [finding for finding in findings if not finding.assay.verdict_imported]
+    disputes = find_disputes(checked_here, one_question=is_question)
     gaps = [*gathered.gaps, *synthesized.gaps, *synthesis.gaps, *_dispute_gaps(subject, disputes)]
     # An outage is never reported as "nothing found", and leaves the run open to `resume`.
     outage = not gathered.sources or bool(gathered.papers and not synthesized.tokens_read)
     gaps += _untested(findings) if findings or outage else _missing_answer(subject, gaps)
-    answer = Answer(findings, disputes, is_question=is_question, searched_anything=not outage)
+    answer = Answer(checked_here, disputes, is_question=is_question, searched_anything=not outage)
     relevance = synthesis.relevance if is_question else 1.0
     exhausted = any(gap.category == "budget_exhausted" for gap in gaps)
     return Result(

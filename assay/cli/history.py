@@ -1,11 +1,11 @@
-"""`runs` and `replay`."""
+"""`runs`, `replay` and `audit`."""
 
 from typing import Annotated
 
 import typer
 
 from assay.cli.options import Json, RunId, open_store
-from assay.cli.output import PARTIAL, print_json, say, show, show_table
+from assay.cli.output import PARTIAL, inert, plural, print_json, say, show, show_table
 from assay.cli.research import show_result
 
 app = typer.Typer()
@@ -62,3 +62,23 @@ def replay(trace_id: RunId, as_json: Json = False) -> None:
         from assay.cli.render import closing_view, finding_view
 
         show(*(part for finding in result.findings for part in (finding_view(finding), "")), closing_view(result))
+
+
+@app.command()
+def audit(trace_id: RunId, as_json: Json = False) -> None:
+    """Check a run's quotes and verdicts against the stored texts and the rules, with no model and no network."""
+    from assay.audit import audit
+    from assay.runs.run import Run
+    from assay.settings import load_settings
+
+    report = audit(Run(open_store(), load_settings().home, trace_id))
+    if as_json:
+        print_json(report.model_dump() | {"passed": not report.problems})
+    else:
+        for line in (*(f"FAILS  {problem}" for problem in report.problems), *(f"note   {n}" for n in report.notes)):
+            print(inert(line))
+        outcome = f"failed, with {plural(len(report.problems), 'problem')}" if report.problems else "passed"
+        checked = f"{plural(report.verdicts_checked, 'verdict')} and {plural(report.quotes_checked, 'quote')}"
+        print(f"The audit {outcome}. It checked {checked}.")
+    if report.problems:
+        raise typer.Exit(1)

@@ -65,7 +65,7 @@ def info(source_id: SourceId, collection: Collection = DEFAULT, as_json: Json = 
     facts = ", ".join(str(fact) for fact in (work.source_id, work.version, work.year, work.doi, *notes) if fact)
     print(inert("\n".join(filter(None, (work.title, ", ".join(work.authors), facts, work.locator)))), end="\n\n")
     for section in sections:
-        label = " ".join(filter(None, (section.number, section.title, section.page and f"(p. {section.page})")))
+        label = " ".join(filter(None, (section.number, section.title, f"(p. {section.page})" * bool(section.page))))
         print("  " * (section.level - 1) + inert(label))
 
 

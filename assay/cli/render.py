@@ -49,10 +49,32 @@ def finding_view(finding: Finding) -> RenderableType:
         (_text(label.upper(), f"bold {_COLOURS.get(label, '')}"), _text(finding.content, "bold")),
         ("", _text(f"{finding.verification.verdict_basis} {wording.support(finding).capitalize()}.", "dim")),
     ]
+    if finding.assay.verdict_imported:
+        return _rows(rows[0], ("", _text(f"Imported, not tested here: {finding.verification.verdict_basis}", "dim")))
     for stance in ("contradicts", "narrows", "supports"):
         for item in finding.evidence(stance)[:EVIDENCE_SHOWN]:
             place = _text(f" ({wording.place(item.work, item.section, item.page)})", "dim")
             rows.append((_text(f"  {_STANCE_LABELS[stance]}"), _text(item.attributed) + place))
+    return _rows(*rows)
+
+
+def record_view(finding: Finding) -> RenderableType:
+    """How the finding was tested, and what has become of it."""
+    rows: list[Row] = [
+        ("Id", _text(finding.id)),
+        ("Status", _text(f"{finding.assay.status}, {finding.provenance.trust}")),
+    ]
+    if finding.assay.supersedes:
+        rows.append(("Supersedes", _text(finding.assay.supersedes)))
+    if release := finding.assay.release:
+        rows.append(("Released", _text(f"{release.released_at:%Y-%m-%d}: {release.reason}")))
+    for claim in finding.verification.claims:
+        rows += [("Claim", _text(f"{claim.text} ({claim.verdict})")), ("  Refuted if", _text(claim.criterion, "dim"))]
+        for query in claim.queries:
+            outcome = (
+                f"found {', '.join(query.hits) or 'nothing'}" if query.outcome == "ran" else query.error or "not run"
+            )
+            rows.append(("  Searched", _text(f"{query.source}: {query.text}") + _text(f" ({outcome})", "dim")))
     return _rows(*rows)
 
 

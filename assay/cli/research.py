@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from assay.cli import library, options
 from assay.cli.options import DEFAULT, ClaimBudget, Collection, Depth, Engine, Json, Only, QueryBudget, RunId, Sources
-from assay.cli.output import PARTIAL, print_json, say, show
+from assay.cli.output import FAIL_ON_MATCHED, PARTIAL, plural, print_json, say, show
 from assay.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from assay.schemas.results import Result
 
 app = typer.Typer()
+FailOn = Annotated[
+    Literal["falsified", "weakened"] | None, typer.Option(help="Exit with status 4 if any verdict is this or worse.")
+]
 
 
 @app.command(context_settings=options.TAKES_MORE_IDS)
@@ -74,7 +77,7 @@ def ask(
 def check(
     command: typer.Context,
     claim: Annotated[str | None, typer.Argument(help="A statement to test.")] = None,
-    file: Annotated[Path | None, typer.Option(help="Claims: one a line, or CSV or JSON Lines with `claim`.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A claim a line; CSV or JSON Lines with `claim`; or MIF.")] = None,
     depth: Depth = "balanced",
     engine: Engine = "local",
     sources: Sources = None,
@@ -82,6 +85,7 @@ def check(
     only: Only = None,
     query_budget: QueryBudget = None,
     claim_budget: ClaimBudget = None,
+    fail_on: FailOn = None,
     as_json: Json = False,
 ) -> None:
     """Try to disprove your own claims."""
@@ -95,18 +99,18 @@ def check(
     claims = parse_claims(options.read_text(file), file) if file else [checked_text(claim or "", "The claim")]
     limits = {"query_budget": query_budget, "claim_budget": claim_budget}
     request = _request(sources, depth=depth, engine=engine, collection=collection, only=chosen, **limits)
-    _finish(_gate(start_check(request, claims), as_json=as_json))
+    _finish(_gate(start_check(request, claims), as_json=as_json), fail_on)
 
 
 @app.command()
-def falsify(trace_id: RunId, as_json: Json = False) -> None:
+def falsify(trace_id: RunId, fail_on: FailOn = None, as_json: Json = False) -> None:
     """Run the gate alone on a run's findings. Those that have had their round are skipped."""
     from assay.tasks.workspace import workspace
 
     run = workspace().run(trace_id)
     if not run.has_findings:
         raise InputError(f"The run {run.id} has no findings to test. If it is unfinished, use `assay resume`.")
-    _finish(_gate(run, as_json=as_json))
+    _finish(_gate(run, as_json=as_json), fail_on)
 
 
 @app.command()
@@ -115,6 +119,7 @@ def resume(
     drop_source: Annotated[list[str] | None, typer.Option(help="Go on without this source.")] = None,
     budget: Annotated[int | None, typer.Option(help="A higher cap on tokens for gathering.")] = None,
     claim_budget: ClaimBudget = None,
+    fail_on: FailOn = None,
     as_json: Json = False,
 ) -> None:
     """Finish a partial, failed or interrupted run, doing only what is left."""
@@ -133,7 +138,7 @@ def resume(
         with _resumable(run.id):
             result = finished or run_research(run.request, run.id)
         show_result(result, as_json=as_json)
-    _finish(result)
+    _finish(result, fail_on)
 
 
 def show_result(result: "Result", *, as_json: bool) -> None:
@@ -176,7 +181,13 @@ def _resumable(run_id: str = "ID") -> Iterator[None]:
         raise
 
 
-def _finish(result: "Result") -> None:
+def _finish(result: "Result", fail_on: str | None = None) -> None:
+    failing = {"falsified", fail_on} if fail_on else set()
+    matched = sum(finding.attempted and finding.verdict in failing for finding in result.findings)
     if result.status == "partial":
         say(f"The run is partial. Finish it with `assay resume {result.trace_id}`.")
+    if matched:
+        say(f"--fail-on {fail_on} matched {plural(matched, 'finding')}.")
+        raise typer.Exit(FAIL_ON_MATCHED)
+    if result.status == "partial":
         raise typer.Exit(PARTIAL)

@@ -1,5 +1,6 @@
 """Finds a model's files, downloading them from Hugging Face the first time."""
 
+from logging import ERROR
 from pathlib import Path
 
 import huggingface_hub
@@ -19,7 +20,7 @@ def model_folder(name: str) -> Path:
         return Path(name)
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     disable_progress_bars()
-    logging.set_verbosity_error()
+    logging.set_verbosity(ERROR)
     try:
         return _cached(name) or _download(name)
     except Exception as error:  # The hub's client raises its transport's errors as well as its own.
@@ -41,7 +42,7 @@ def _download(name: str) -> Path:
     weights = [file for file in files if file.endswith(".safetensors")] or [f for f in files if f.endswith(".bin")]
     # The main weights come last, so that their presence shows a finished download.
     wanted = [file for file in files if file.endswith(_SMALL_FILES)] + sorted(weights, key=lambda f: "/" not in f)
-    sizes = [huggingface_hub.hf_hub_download(name, file, dry_run=True).file_size for file in wanted]
+    sizes = [huggingface_hub.hf_hub_download(name, file, dry_run=True).file_size or 0 for file in wanted]
     log.info("Downloading the model %s (%.0f MB), once", name, sum(sizes) / 1e6)
     progress = Progress("Downloading (MB)", sum(sizes) // 10**6)
     for file, size in zip(wanted, sizes, strict=True):

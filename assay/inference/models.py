@@ -1,4 +1,4 @@
-"""The four models, by what they do. Each is loaded when it is first used."""
+"""The models, by what they do. Each is loaded when it is first used."""
 
 import hashlib
 from collections.abc import Sequence
@@ -115,7 +115,7 @@ class Entailment(PairClassifier):
         """Class probabilities for each (premise, hypothesis)."""
         labels = self.network.card.labels
         if sorted(labels) != sorted(Inference._fields):
-            raise ModelError(f"{self.name} is not a three-way entailment model. Change ASSAY_ENTAILMENT_MODEL.")
+            raise ModelError(f"{self.name} is not a three-way entailment model. Choose one that is.")
         return [Inference(**dict(zip(labels, softmax(row).tolist(), strict=True))) for row in self.logits(pairs)]
 
 
@@ -150,10 +150,17 @@ class Models:
         self.reranker = Reranker(settings.reranker_model, settings)
         self.reader = Reader(settings.reader_model, settings)
         self.entailment = Entailment(settings.entailment_model, settings)
+        self.second_opinion = Entailment(settings.second_opinion_model, settings)
 
     def preload(self, *, reader: bool) -> None:
         """Gets the models' files now, and loads them in the background, beside other start-up work."""
-        models = (self.embedder, self.reranker, *([self.reader] if reader else []), self.entailment)
+        models = (
+            self.embedder,
+            self.reranker,
+            *([self.reader] if reader else []),
+            self.entailment,
+            self.second_opinion,
+        )
         for model in models:
             prepare(model.job, model.name, model.settings)
         loader = ThreadPoolExecutor(1, thread_name_prefix="assay-loading")

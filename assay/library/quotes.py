@@ -45,6 +45,7 @@ def quote_at(snapshot: Snapshot, start: int, end: int) -> Quote:
         page=span.page_at(start),
         section=snapshot.section_at(start),
         snapshot_id=snapshot.id,
+        content_hash=snapshot.content_hash,
         start=start,
         work=snapshot.work,
         setup=before,
@@ -57,5 +58,9 @@ def quotes_support(entailment: Entailment, quotes: Sequence[Quote], statement: s
     if statement == quotes[0].attributed:
         return True
     premise = " ".join(f"{quote.work.byline}: {quote.setup or ''} {quote.quote}" for quote in quotes)
-    [inference] = entailment.judge([(premise, statement)])
-    return inference.entailment >= MIN_SUPPORT and not figures_missing_from(statement, premise)
+    return support(entailment, premise, statement) >= MIN_SUPPORT
+
+
+def support(entailment: Entailment, quoted: str, statement: str) -> float:
+    """The probability of entailment; none if the statement has a figure that the quoted text lacks."""
+    return 0.0 if figures_missing_from(statement, quoted) else entailment.judge([(quoted, statement)])[0].entailment

@@ -87,7 +87,7 @@ class VectorIndex:
     def _connect(self) -> Any:
         import chromadb
 
-        options = chromadb.Settings(anonymized_telemetry=False)
+        options = chromadb.config.Settings(anonymized_telemetry=False)
         if not self._settings.chroma_url:
             return chromadb.PersistentClient(self._settings.home / "chroma", options)
         url = urlsplit(self._settings.chroma_url)

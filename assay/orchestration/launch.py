@@ -6,12 +6,14 @@ from typing import cast
 from uuid import uuid4
 
 from assay.orchestration.session import prefect_session
-from assay.runs.claims import commit_claims, describe_claims
+from assay.runs.claims import check_ids, commit_claims, describe_claims
 from assay.runs.inputs import check_request
 from assay.runs.run import Run
 from assay.schemas.findings import Finding
+from assay.schemas.rechecks import Due, Recheck
 from assay.schemas.requests import Request
 from assay.schemas.results import Result
+from assay.schemas.sources import SourceName
 from assay.tasks.workspace import workspace
 
 
@@ -26,6 +28,7 @@ def start_check(request: Request, claims: Sequence[str | Finding]) -> Run:
     """Stores the claims before any flow starts, so that they need not pass through Prefect's server."""
     space = workspace()
     check_request(space.store, request)
+    check_ids(space.store, [claim for claim in claims if isinstance(claim, Finding)])
     run = Run.start(space.store, space.settings.home, str(uuid4()), request, describe_claims(claims))
     commit_claims(run, claims)
     return run
@@ -36,6 +39,20 @@ def run_gate(run_key: str) -> Result:
         from assay.flows.check import check
 
         return cast(Result, check(run_key=run_key))
+
+
+def run_recheck(finding_ids: list[str], sources: list[SourceName] | None) -> Recheck:
+    with _session(reader=False):
+        from assay.flows.recheck import recheck
+
+        return cast(Recheck, recheck(finding_ids, sources))
+
+
+def list_due(finding_ids: list[str]) -> list[Due]:
+    """Starts no flow, and changes nothing."""
+    from assay.tasks.recheck import find_due
+
+    return find_due.fn(finding_ids)
 
 
 @contextmanager

@@ -1,12 +1,14 @@
-"""Reads the claims in a file's text: one a line, or CSV or JSON Lines with a `claim` field."""
+"""Reads the claims in a file's text: one a line, CSV or JSON Lines with a `claim` field, or MIF records."""
 
 import csv
 import io
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from assay.errors import InputError
+from assay.runs import mif
 from assay.runs.inputs import checked_text
 from assay.schemas.findings import Finding
 
@@ -17,13 +19,12 @@ _ROWS_BEFORE_THE_HEADER = 20
 def parse_claims(text: str, path: Path) -> list[str | Finding]:
     """Every claim, or an error that names the first line that cannot be used."""
     suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv"):
-        found = _from_csv(text, path)
-    elif suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith('{"'):
-        found = _from_json_lines(text, path)
+    claims: list[str | Finding]
+    if suffix in (".jsonl", ".ndjson", ".json", ".jsonld") or text.lstrip().startswith('{"'):
+        claims = [_from_json(row, place) for place, row in _json_rows(text, path)]
     else:
-        found = _numbered_lines(text)
-    claims: list[str | Finding] = [checked_text(claim, f"{path}, line {line}: the claim") for line, claim in found]
+        found = _from_csv(text, path) if suffix in (".csv", ".tsv") else _numbered_lines(text)
+        claims = [checked_text(claim, f"{path}, line {line}: the claim") for line, claim in found]
     if not claims:
         raise InputError(f"{path} holds no claims. Write one a line.")
     return claims
@@ -33,16 +34,28 @@ def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
-def _from_json_lines(text: str, path: Path) -> Iterator[tuple[int, str]]:
+def _json_rows(text: str, path: Path) -> Iterator[tuple[str, object]]:
+    """One object a line; or the whole text as one object or an array."""
+    with suppress(ValueError, RecursionError):
+        whole = json.loads(text)
+        rows = whole if isinstance(whole, list) else [whole]
+        unit = "line" if len(rows) == len(text.strip().split("\n")) else "record"
+        yield from ((f"{path}, {unit} {number}", row) for number, row in enumerate(rows, 1))
+        return
     for number, line in _numbered_lines(text):
         try:
-            row = json.loads(line)
+            yield f"{path}, line {number}", json.loads(line)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}, line {number} is not JSON. Write one whole object a line.") from error
-        claim = row.get("claim") if isinstance(row, dict) else None
-        if not isinstance(claim, str):
-            raise InputError(f'{path}, line {number} has no "claim" field with text in it.')
-        yield number, claim
+
+
+def _from_json(row: object, place: str) -> str | Finding:
+    if mif.is_record(row):
+        return mif.imported(row, place)
+    claim = row.get("claim") if isinstance(row, dict) else None
+    if not isinstance(claim, str):
+        raise InputError(f'{place} has no "claim" field with text in it.')
+    return checked_text(claim, f"{place}: the claim")
 
 
 def _from_csv(text: str, path: Path) -> Iterator[tuple[int, str]]:

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from assay.schemas.base import now
-from assay.schemas.findings import Finding
+from assay.schemas.findings import OWN_ID_PREFIX, Finding
 from assay.schemas.requests import Request
 from assay.schemas.results import Gap
 from assay.schemas.runs import Event, RunSummary, Step
@@ -42,7 +42,7 @@ class Run:
         return bool(self.store.findings.ids_of_run(self.id))
 
     def finding_id(self, position: int) -> str:
-        return f"urn:mif:assay:{self.id}:{position + 1}"
+        return f"{OWN_ID_PREFIX}{self.id}:{position + 1}"
 
     def commit_findings(self, findings: Sequence[Finding]) -> list[str]:
         """Stores the run's findings, unless an earlier attempt has. Returns the ids of those that are stored."""

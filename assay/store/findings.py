@@ -1,18 +1,19 @@
 """Findings, their leases, and the one transaction that stamps a verdict."""
 
+import json
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select, update
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, select, update
 
 from assay.errors import InputError
 from assay.schemas.base import now
-from assay.schemas.findings import Finding, Release
+from assay.schemas.findings import OWN_ID_PREFIX, Finding, Release, Status, Verdict
 from assay.schemas.runs import Event
 from assay.store.database import Database
 from assay.store.runs import insert_event
-from assay.store.tables import cited_snapshots, findings, run_findings, snapshots
+from assay.store.tables import cited_snapshots, events, findings, run_findings, runs, snapshots
 
 _NO_LEASE = {"lease_owner": None, "lease_expires": None}
 
@@ -24,11 +25,8 @@ class FindingStore:
     def add(self, connection: Connection, run_id: str, new: Sequence[Finding]) -> None:
         """Gives a run its findings, in the caller's transaction. One whose id is already stored is left as it is."""
         for position, finding in enumerate(new):
-            stored = connection.scalar(select(findings.c.content).where(findings.c.id == finding.id))
-            if stored is None:
+            if not connection.scalar(select(findings.c.id).where(findings.c.id == finding.id)):
                 connection.execute(findings.insert(), {"id": finding.id, "run_id": run_id} | _columns(finding))
-            elif stored != finding.content:
-                raise InputError(f"{finding.id} already names a finding with other content. Give this one a new @id.")
             connection.execute(
                 run_findings.insert(), {"run_id": run_id, "position": position, "finding_id": finding.id}
             )
@@ -40,6 +38,67 @@ class FindingStore:
         if row is None:
             raise InputError(f"No finding has the id {finding_id!r}.")
         return _finding(row)
+
+    def content_of(self, finding_id: str) -> str | None:
+        with self._database.read() as connection:
+            content: str | None = connection.scalar(select(findings.c.content).where(findings.c.id == finding_id))
+        return content
+
+    def find(self, name: str) -> Finding:
+        """By its id, or by the start of its run's id and its position: 431c8bc1:2."""
+        run, _, position = name.rpartition(":")
+        short = findings.c.id.startswith(OWN_ID_PREFIX + run, autoescape=True)
+        short &= findings.c.id.endswith(f":{position}", autoescape=True)
+        found = self._select(short) if run else []
+        return found[0] if len(found) == 1 else self.get(name)
+
+    def search(
+        self, *, verdict: Verdict | None, status: Status | None, run_id: str | None, words: Sequence[str]
+    ) -> list[Finding]:
+        conditions = [findings.c.verdict == verdict] if verdict else []
+        conditions += [findings.c.status == status] if status else []
+        if run_id:
+            conditions.append(
+                findings.c.id.in_(select(run_findings.c.finding_id).where(run_findings.c.run_id == run_id))
+            )
+        # Matched here, because SQLite ignores case only in ASCII.
+        return [f for f in self._select(*conditions) if all(word.casefold() in f.content.casefold() for word in words)]
+
+    def without_successor(self) -> list[Finding]:
+        """Those whose verdict is the current one."""
+        successors = findings.alias()
+        succeeded = exists().where(successors.c.supersedes == findings.c.id)
+        return self._select(findings.c.status.in_(["active", "quarantined"]), ~succeeded)
+
+    def runs_with_pending_successors(self) -> list[str]:
+        pending = findings.c.supersedes.is_not(None) & findings.c.attempted_at.is_(None)
+        with self._database.read() as connection:
+            return sorted(connection.scalars(select(findings.c.run_id).where(pending).distinct()))
+
+    def first_run(self, finding_id: str) -> str:
+        with self._database.read() as connection:
+            return str(connection.scalar(select(findings.c.run_id).where(findings.c.id == finding_id)))
+
+    def stamp(self, finding_id: str) -> tuple[str | None, datetime | None, list[str]]:
+        """The verdict and time in their own columns, and the verdict of each `gate_run` event on the finding."""
+        its_runs = select(run_findings.c.run_id).where(run_findings.c.finding_id == finding_id)
+        mentions = events.c.record.contains(json.dumps(finding_id, ensure_ascii=False), autoescape=True)
+        logged = select(events.c.record).where(events.c.run_id.in_(its_runs), events.c.action == "gate_run", mentions)
+        with self._database.read() as connection:
+            row = connection.execute(select(findings).where(findings.c.id == finding_id)).one()
+            decisions = [Event.model_validate_json(record).decision for record in connection.scalars(logged)]
+        return row.verdict, row.attempted_at, decisions
+
+    def release(self, finding_id: str, reason: str) -> None:
+        release = Release(reason=reason, released_at=now())
+        quarantined = (findings.c.id == finding_id) & (findings.c.status == "quarantined")
+        change = update(findings).where(quarantined).values(status="active", release=release.model_dump_json())
+        with self._database.write() as connection:
+            run_id = connection.scalar(change.returning(findings.c.run_id))
+            if run_id is None:
+                raise InputError(f"{finding_id} is not in quarantine, so there is nothing to release.")
+            event = {"step": "review", "action": "finding_released", "decision": reason, "finding_id": finding_id}
+            insert_event(self._database, connection, run_id, Event.model_validate(event))
 
     def ids_of_run(self, run_id: str) -> list[str]:
         query = select(run_findings.c.finding_id).where(run_findings.c.run_id == run_id)
@@ -68,9 +127,20 @@ class FindingStore:
             values = _columns(finding) | _NO_LEASE
             if not _update_unattempted(connection, finding.id, findings.c.lease_owner == owner, values):
                 return False
+            if finding.attempted and finding.assay.supersedes:
+                predecessor = update(findings).where(findings.c.id == finding.assay.supersedes)
+                connection.execute(predecessor.values(status="superseded"))
             self._keep_cited(connection, run_id, finding)
             insert_event(self._database, connection, run_id, event)
         return True
+
+    def _select(self, *conditions: ColumnElement[bool]) -> list[Finding]:
+        """In the order in which they were made."""
+        first_listing = (run_findings.c.finding_id == findings.c.id) & (run_findings.c.run_id == findings.c.run_id)
+        position = select(func.min(run_findings.c.position)).where(first_listing).scalar_subquery()
+        query = select(findings).join(runs).where(*conditions).order_by(runs.c.created_at, position)
+        with self._database.read() as connection:
+            return [_finding(row) for row in connection.execute(query)]
 
     def _keep_cited(self, connection: Connection, run_id: str, finding: Finding) -> None:
         quoted = {quote.snapshot_id for quote in (*finding.assay.quotes, *finding.evidence())}
@@ -94,6 +164,7 @@ def _columns(finding: Finding) -> dict[str, Any]:
         "verdict": finding.verdict if finding.attempted else None,
         "attempted_at": finding.verification.attempted_at,
         "record": finding.model_dump_json(),
+        "supersedes": finding.assay.supersedes,
     }
 
 

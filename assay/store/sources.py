@@ -64,6 +64,10 @@ class SourceStore:
         with self._database.read() as connection:
             return [Holding.model_validate(dict(row)) for row in connection.execute(query).mappings()]
 
+    def has(self, snapshot_id: str) -> bool:
+        with self._database.read() as connection:
+            return connection.scalar(select(snapshots.c.id).where(snapshots.c.id == snapshot_id)) is not None
+
     def is_stored(self, source_id: str) -> bool:
         with self._database.read() as connection:
             return connection.scalar(select(snapshots.c.id).where(snapshots.c.source_id == source_id)) is not None

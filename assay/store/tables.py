@@ -132,6 +132,7 @@ findings = Table(
     Column("release", Text),
     Column("lease_owner", Text),
     Column("lease_expires", UtcTime),
+    Column("supersedes", Text, index=True, unique=True),
 )
 
 # An imported record keeps its id, so one finding can belong to several runs.
@@ -140,7 +141,7 @@ run_findings = Table(
     metadata,
     Column("run_id", ForeignKey("runs.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
-    Column("finding_id", ForeignKey("findings.id"), nullable=False),
+    Column("finding_id", ForeignKey("findings.id"), nullable=False, index=True),
 )
 
 cited_snapshots = Table(

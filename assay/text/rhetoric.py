@@ -22,7 +22,7 @@ _OTHERS = re.compile(
     rf"\b(?:{_SAYS}|questioned|highlights?)\b"
     r"|\b(?:was|were|is|are|been) (?:(?:long|once|often|\w+ly) )*"
     r"(?:believed|thought|assumed|hypothesi[sz]ed|claimed|said|argued)\b"
-    r"|\b(?:been|previously) (?:\w+ly )?(?:shown|found|reported|suggested|proposed)\b"
+    r"|\b(?:been (?:\w+ly )?|(?:was|were) previously )(?:shown|found|reported|suggested|proposed)\b"
     rf"|\bthey (?:\w+ )?(?:{_SAYS})\b|\b(?:conventional wisdom|common belief)\b",
     re.IGNORECASE,
 )
@@ -77,7 +77,8 @@ _ANNOUNCEMENT = re.compile(
 )
 _SIGNPOST = re.compile(r"(?:Table|Figure|Fig\.|Algorithm) \w+[:.]|Section \w+ |See ")
 _LEANS_BACK = re.compile(
-    r"(?:(?:However|But|Yet|Also|Thus|Hence|Therefore),? )?(?:This|That|These|Those|It|Its|They|Their|Such|Both|He|She)\b"
+    r"(?:(?:However|But|Yet|Also|Thus|Hence|Therefore),? )?"
+    r"(?:This|That|These|Those|It|Its|They|Their|Such|Both|He|She)\b"
     r"(?! (?:paper|work|study|article|section)|(?<=It) (?:is|was|has been) (?:\w+ ){1,2}(?:that|to|whether)\b)",
     re.IGNORECASE,
 )

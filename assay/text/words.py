@@ -50,6 +50,12 @@ def coverage(wanted: str, text: str) -> float:
     return len(needed & stems(text)) / len(needed) if needed else 0.0
 
 
+def is_mentioned(word: str, folded_text: str) -> bool:
+    """Loosely, in any inflection or compound: for telling that a long text never uses the word."""
+    root = stem(word)
+    return root[: max(4, len(root) - 1)] in folded_text
+
+
 def is_name(word: str) -> bool:
     """Whether its spelling alone marks a word as a name: NASA, ResNet, p53."""
     return any(char.isalpha() for char in word) and any(char.isupper() or char.isdigit() for char in word[1:])

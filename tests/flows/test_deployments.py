@@ -38,7 +38,7 @@ def test_a_deployed_question_is_answered_by_a_worker(add_notes, space, tmp_path,
         client.create_work_pool(WorkPoolCreate(name="assay", type="process", base_job_template=template))
         prefect("deploy", "--all")
         flows = {client.read_flow(deployment.flow_id).name for deployment in client.read_deployments()}
-        assert flows == {"research", "arxiv-ingest", "check"}
+        assert flows == {"research", "arxiv-ingest", "check", "recheck"}
 
         with worker(tmp_path):
             watch = ("--watch", "--watch-interval", "1")

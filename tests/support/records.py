@@ -15,6 +15,7 @@ def document(source_id: str, *paragraphs: str) -> Document:
 
 def evidence(stance: str, credibility: str = "credible", source_id: str = "stone", **fields) -> Evidence:
     place = {"source_id": source_id, "work": work(source_id), "snapshot_id": source_id, "start": 0}
+    place["content_hash"] = "0" * 64
     return Evidence(**place | fields, quote="Kelp shrank.", stance=stance, credibility=credibility, strength=0.9)
 
 

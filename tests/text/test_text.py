@@ -102,6 +102,7 @@ def test_abbreviations_are_read_from_their_definitions():
         ("Reed et al. (2020) found that kelp needs warmth.", True),
         ("Earlier studies have suggested that kelp needs warmth.", True),
         ("We show that kelp needs no warmth, in contrast to Reed et al. (2020).", False),
+        ("The new strain outgrew the best previously reported ones.", False),
         ("Kelp grew faster in the cold tanks.", False),
     ],
 )

@@ -7,6 +7,8 @@ from assay.engines.base import ClaimPlan
 from assay.engines.local.excerpts import is_row, row_in_words
 from assay.library.library import Library
 from assay.schemas.findings import Finding
+from assay.schemas.snapshots import Snapshot
+from assay.schemas.sources import Quote
 from assay.text import rhetoric
 from assay.text.abbreviations import spelled_out
 from assay.text.figures import figures
@@ -22,19 +24,22 @@ _NEGATION = re.compile(r"\b(?:(?:does|do|did) )?(?:not|never|no)\b ?|n[’']t\b|
 _UNTESTABLE = re.compile(
     r"\b(?:something|somehow|someday|in some (?:sense|ways?)|in a sense|kind of|sort of|things|stuff|feels?|arguably"
     r"|elegant|beautiful|ugly|interesting|exciting|boring|fascinating|overrated|underrated|overhyped|profound|amazing"
+    r"|various|somewhat|pretty|magic(?:al)?|charming|delightful|inspiring|deserves?|state of mind|than anything"
     r"|wonderful|cool|greatest|nicest|the future of|one day|more to \w+ than|(?:may|might) or (?:may|might) not)\b",
     re.IGNORECASE,
 )
+_QUOTED = re.compile(r"^[^“]{1,200}: “(.+)”$")
 _ANGLES = ("limitations", "failure", "replication", "criticism", "alternative", "contrary", "bias", "exception")
 
 
 def split(library: Library, finding: Finding) -> list[ClaimPlan]:
     quotes = finding.assay.quotes
     if not quotes or quotes[0].quote not in finding.content:
-        return [_plan(text, testable=_is_testable(text)) for text in _atomic(finding.content)]
+        return [_plan(text, testable=_is_testable(text)) for text in _atomic(_QUOTED.sub(r"\1", finding.content))]
+    return claims_of(library.sources.snapshot(quotes[0].snapshot_id), quotes[0])
 
-    quote = quotes[0]
-    snapshot = library.sources.snapshot(quote.snapshot_id)
+
+def claims_of(snapshot: Snapshot, quote: Quote) -> list[ClaimPlan]:
     row = is_row(snapshot, quote.start)
     parts = [row_in_words(quote)] if row else map(rhetoric.substance, rhetoric.conjuncts(quote.quote)[:MAX_CLAIMS])
     return [

@@ -1,22 +1,31 @@
 """A passage's sentences and table rows, each with the wording that a model should read."""
 
+import math
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from textwrap import shorten
 
 from assay.engines.base import Pointer
 from assay.library.library import Library
 from assay.library.passages import header_end
 from assay.library.quotes import quotable_ranges, quote_at
 from assay.schemas.snapshots import Snapshot
-from assay.schemas.sources import Passage, Quote
+from assay.schemas.sources import Passage, Quote, surname
 from assay.text import rhetoric
 from assay.text.abbreviations import in_terms_of
-from assay.text.words import words
+from assay.text.sentences import sentences
+from assay.text.words import american, content_words, names, stem, stems, words
 
 CELL_SEPARATOR = " | "
 MIN_WORDS = 3
 MAX_CAPTION_CHARS = 160
+MIN_MENTIONS = 10
+
+_WE = re.compile(r"\b[Ww]e\b(?![’'])|(?:^|(?<=, ))I(?= [a-z])")
+_TABLE_NUMBER = re.compile(r"^Table \w+[.:] ", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -56,10 +65,17 @@ class Excerpt:
             text = self.text
         return in_terms_of(query, text, self.snapshot.abbreviations)
 
-    def in_context(self, query: str) -> str:
-        before = "" if self.is_row else (self.quote.setup or "")[-MAX_CAPTION_CHARS * 2 :]
-        text = f"{self.passage.work.title}. {before} {row_in_words(self.quote) if self.is_row else self.text}"
-        return in_terms_of(query, text, self.snapshot.abbreviations)
+    def premise(self, claim: str) -> str:
+        """With who "we" are and what the work is about, which an entailment model will not assume."""
+        text = _WE.sub(lambda _: self.passage.work.names or "we", self.wording(claim))
+        implied = self.implied_names(claim, text)
+        return f"In {' '.join(implied)}, {text}" if implied else text
+
+    def implied_names(self, query: str, text: str) -> list[str]:
+        """The query's names that the work is about, and that the text leaves unsaid."""
+        unsaid = (recurring_names(self.snapshot.text) | stems(self.passage.work.title)) - stems(text)
+        opening = [word for word in content_words(query)[:1] if stem(word) in recurring_names(self.snapshot.text)]
+        return [word for word in dict.fromkeys([*opening, *names(query)]) if len(word) > 1 and stem(word) in unsaid]
 
     def titled(self, query: str) -> str:
         return f"{self.passage.work.title}: {self.wording(query)}"
@@ -99,12 +115,47 @@ def is_row(snapshot: Snapshot, offset: int) -> bool:
 def row_in_words(row: Quote) -> str:
     """Such as "Rainfall by city. Oslo: June 65, July 81.", where the header lines up with the row."""
     lines = (row.setup or "").splitlines()
-    caption = " ".join(line for line in lines if CELL_SEPARATOR not in line)[:MAX_CAPTION_CHARS]
-    name, *cells = row.quote.split(CELL_SEPARATOR)
-    headers = [line.split(CELL_SEPARATOR) for line in lines if CELL_SEPARATOR in line]
+    caption = _TABLE_NUMBER.sub("", " ".join(line for line in lines if "|" not in line))
+    name, *cells = _cells(row.quote)
+    headers = [_cells(line) for line in lines if "|" in line]
     if aligned := [header[-len(cells) :] for header in headers if cells and 0 <= len(header) - len(cells) <= 1]:
-        cells = [" ".join(filter(None, column)) for column in zip(*aligned, cells, strict=True)]
-    return f"{caption} {name}: {', '.join(cells)}.".strip()
+        cells = [" ".join(filter(None, column)) for column in zip(*aligned, cells, strict=True) if column[-1]]
+    opening = shorten((sentences(caption) or [""])[0], MAX_CAPTION_CHARS, placeholder=".")
+    return f"{opening} {name}: {', '.join(filter(None, cells))}.".strip()
+
+
+def rare_words(query: str, excerpts: Sequence[Excerpt]) -> list[float]:
+    """The share of the query that each has, by rarity among them. Words that all share only name the work."""
+    asked = stems(query)
+    matched = [asked & stems(excerpt.wording(query)) for excerpt in excerpts]
+    counts = Counter(term for terms in matched for term in terms)
+    rarity = {term: math.log((len(excerpts) + 1) / count) for term, count in counts.items()}
+    return [sum(rarity[term] for term in terms) / (sum(rarity.values()) or 1) for terms in matched]
+
+
+@lru_cache(maxsize=64)
+def recurring_names(text: str) -> set[str]:
+    """What a work is about throughout, so that a sentence may call it "our model" or "these methods"."""
+    counts = Counter(re.findall(r"(?<=[a-z,] )[A-Z]\w+", text))
+    return {stem(name) for name, count in counts.items() if count >= MIN_MENTIONS}
+
+
+def identity(snapshot: Snapshot) -> set[str]:
+    """The words by which a claim would name the work."""
+    return stems(" ".join([snapshot.work.title, *map(surname, snapshot.work.authors)]))
+
+
+def folded_text(snapshot: Snapshot) -> str:
+    return _casefolded(snapshot.work.title, *snapshot.work.authors, snapshot.text)
+
+
+@lru_cache(maxsize=64)
+def _casefolded(*parts: str) -> str:
+    return american(" ".join(parts).casefold())
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in line.split("|")]
 
 
 def _is_header(excerpt: Excerpt) -> bool:

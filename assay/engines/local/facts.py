@@ -2,17 +2,15 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from assay.engines.local.excerpts import Excerpt, Scored, excerpts_in, near_the_best
+from assay.engines.local.excerpts import Excerpt, Scored, excerpts_in, near_the_best, rare_words
 from assay.inference.models import AnswerSpan
 from assay.library.library import Library
 from assay.schemas.sources import Passage
 from assay.text import rhetoric
 from assay.text.figures import figures
-from assay.text.words import stems
 
 PASSAGES_READ = 10
 MIN_SCORE = 0.65
@@ -77,7 +75,7 @@ def candidates(library: Library, question: str, passages: Sequence[Passage]) -> 
     wants_a_figure = bool(_ASKS_FOR_A_FIGURE.search(question))
 
     found = []
-    for excerpt, score, rare_words in zip(excerpts, scores, _rare_words(question, excerpts), strict=True):
+    for excerpt, score, rare in zip(excerpts, scores, rare_words(question, excerpts), strict=True):
         passage, span = excerpt.passage, spans[excerpt.passage.key]
         holds_the_span = _holds(excerpt, span)
         signals = Signals(
@@ -86,7 +84,7 @@ def candidates(library: Library, question: str, passages: Sequence[Passage]) -> 
             retrieval_score=passage.score,
             holds_the_span=holds_the_span,
             span_margin=holds_the_span * max(-8, min(span.margin, 8)),
-            rare_words=rare_words,
+            rare_words=rare,
             lacks_a_figure=wants_a_figure and not figures(excerpt.text),
             only_points=rhetoric.only_points(excerpt.text),
             is_row=excerpt.is_row,
@@ -100,12 +98,3 @@ def _holds(excerpt: Excerpt, span: AnswerSpan) -> bool:
     passage = excerpt.passage
     start = passage.start + span.start - (len(passage.in_context) - len(passage.text))
     return excerpt.start <= start < excerpt.end
-
-
-def _rare_words(question: str, excerpts: Sequence[Excerpt]) -> list[float]:
-    """The share of the question that each has, by rarity among them. Words that all share only name the work."""
-    asked = stems(question)
-    matched = [asked & stems(excerpt.wording(question)) for excerpt in excerpts]
-    counts = Counter(term for terms in matched for term in terms)
-    rarity = {term: math.log((len(excerpts) + 1) / count) for term, count in counts.items()}
-    return [sum(rarity[term] for term in terms) / (sum(rarity.values()) or 1) for terms in matched]

@@ -1,65 +1,73 @@
-"""Labels passages for or against a claim."""
+"""Labels sentences for or against a claim."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from assay.engines.base import ClaimPlan, Judgement, Label
+from assay.engines.local.claims import claims_of
 from assay.engines.local.excerpts import Excerpt, excerpts_in
+from assay.engines.local.reading import Examination, examine
+from assay.engines.local.scorers import shipped_scorers
+from assay.engines.local.signals import passage_signals, sentence_signals
 from assay.library.library import Library
 from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage
 from assay.text import rhetoric
 from assay.text.words import coverage
 
-PASSAGES_RANKED = 16
-PASSAGES_READ = 6
-SENTENCES_JUDGED = 6
-SENTENCES_PER_WORK = 3
-MIN_RELEVANCE = -1.0
-MIN_COVERAGE = 0.4
-MIN_STRENGTH = 0.8
+RIVAL_CONTRADICTION = 0.9
+SAME_SETTING = 0.5
+# A quoted sentence keeps its own hedges, so it is less often overstated than a claim in someone's own words.
+MIN_TO_NARROW_A_QUOTE = 0.5
 
 
 def judge(library: Library, claim: ClaimPlan, passages: Sequence[Passage], rivals: Sequence[Passage]) -> Judgement:
-    pool = [p for p in passages if not claim.about_origin or p.work.source_id == claim.origin][:PASSAGES_RANKED]
-    ranked = sorted(zip(library.relevance(claim.text, pool), pool, strict=True), key=lambda pair: -pair[0])
-    on_subject = [
-        passage
-        for score, passage in ranked[:PASSAGES_READ]
-        if score >= MIN_RELEVANCE and coverage(claim.text, passage.in_context) >= MIN_COVERAGE
-    ]
-    must_read = [] if claim.about_origin else excerpts_in(library, rivals)
-    closest = [e for e in _closest(library, claim.text, on_subject) if not any(e.text in m.text for m in must_read)]
-    excerpts = must_read + closest[: max(SENTENCES_PER_WORK, SENTENCES_JUDGED - len(must_read))]
-    inferences = library.models.entailment.judge([(excerpt.wording(claim.text), claim.text) for excerpt in excerpts])
-    backing = {e.snapshot.id for e, i in zip(excerpts, inferences, strict=True) if i.entailment >= MIN_STRENGTH}
-    labels = []
-    for excerpt, inference in zip(excerpts, inferences, strict=True):
-        stance: Stance = "supports"
-        if inference.contradiction >= MIN_STRENGTH and (excerpt in must_read or _can_contradict(claim, excerpt)):
-            confined = coverage(rhetoric.setting(excerpt.text) or claim.text, claim.text) < MIN_COVERAGE
-            divided = excerpt.snapshot.id in backing or excerpt.passage.work.source_id == claim.origin
-            stance = "narrows" if confined or divided else "contradicts"
-        elif inference.entailment < MIN_STRENGTH:
+    examination = examine(library, claim, passages)
+    labels = list(_rival_labels(library, claim, rivals))
+    quoted = {label.quote for label in labels}
+    labels += [label for label in _labels(claim, examination) if label.quote not in quoted]
+
+    on_subject = [label.passage_key for label in labels]
+    for passage in examination.passages:
+        signals = passage_signals(claim.text, passage, library.sources.snapshot(passage.snapshot_id), examination)
+        is_its_source = passage.work.source_id == claim.origin
+        if is_its_source or shipped_scorers().on_subject.accepts(signals):
+            on_subject.append(passage.key)
+    return Judgement(on_subject=list(dict.fromkeys(on_subject)), labels=labels)
+
+
+def _labels(claim: ClaimPlan, examination: Examination) -> Iterator[Label]:
+    for reading in examination.readings:
+        if found := shipped_scorers().stance(sentence_signals(claim.text, reading, examination)):
+            stance, strength = found
+            if stance == "contradicts" and reading.excerpt.passage.work.source_id == claim.origin:
+                stance = "narrows"  # A work that says both is describing two settings.
+            if stance != "narrows" or not claim.origin or strength >= MIN_TO_NARROW_A_QUOTE:
+                yield _label(reading.excerpt, stance, strength)
+
+
+def _rival_labels(library: Library, claim: ClaimPlan, rivals: Sequence[Passage]) -> Iterator[Label]:
+    """Other answers to the same question share its subject, so only their conflict is in doubt.
+
+    Each pair is read both ways, so that two findings never disagree about whether they disagree.
+    """
+    for excerpt in excerpts_in(library, [] if claim.about_origin else rivals):
+        general = [rival.text for rival in claims_of(excerpt.snapshot, excerpt.quote) if not rival.about_origin]
+        pairs = [pair for text in general for pair in ((text, claim.text), (claim.text, text))]
+        strength = max((each.contradiction for each in library.models.second_opinion.judge(pairs)), default=0)
+        if strength < RIVAL_CONTRADICTION:
             continue
-        strength = max(inference.entailment, inference.contradiction)
-        labels.append(Label(**excerpt.pointer.model_dump(), stance=stance, strength=strength))
-    return Judgement(on_subject=[passage.key for passage in on_subject], labels=labels)
+        if _is_confined(excerpt.text, claim.text):
+            yield _label(excerpt, "narrows", strength)
+        elif not _is_confined(claim.text, excerpt.text):  # A rule does not refute its own exception.
+            is_own_work = excerpt.passage.work.source_id == claim.origin
+            yield _label(excerpt, "narrows" if is_own_work else "contradicts", strength)
 
 
-def _can_contradict(claim: ClaimPlan, excerpt: Excerpt) -> bool:
-    """It must be a result of the same kind, in largely the same words."""
-    wording = excerpt.wording(claim.text)
-    if claim.about_origin:
-        return coverage(claim.text, wording) >= MIN_STRENGTH
-    is_result = rhetoric.states_effect(wording) and not rhetoric.is_background(excerpt.text)
-    return coverage(claim.text, wording) >= MIN_COVERAGE and (is_result or not rhetoric.states_effect(claim.text))
+def _is_confined(sentence: str, other: str) -> bool:
+    """Whether the sentence speaks of a setting that the other does not."""
+    setting = rhetoric.setting(sentence)
+    return bool(setting) and coverage(setting, other) < SAME_SETTING
 
 
-def _closest(library: Library, claim: str, passages: Sequence[Passage]) -> list[Excerpt]:
-    excerpts = excerpts_in(library, passages)
-    scores = library.models.reranker.score(claim, [excerpt.titled(claim) for excerpt in excerpts])
-    chosen: list[Excerpt] = []
-    for _, excerpt in sorted(zip(scores, excerpts, strict=True), key=lambda pair: -pair[0]):
-        if sum(other.snapshot is excerpt.snapshot for other in chosen) < SENTENCES_PER_WORK:
-            chosen.append(excerpt)
-    return chosen[:SENTENCES_JUDGED]
+def _label(excerpt: Excerpt, stance: Stance, strength: float) -> Label:
+    return Label(**excerpt.pointer.model_dump(), stance=stance, strength=round(strength, 3))

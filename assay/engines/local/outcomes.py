@@ -1,22 +1,19 @@
 """Answers to "does it work?": each work's own result on the outcome that the question asks about."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
-from assay.engines.local.excerpts import Excerpt, Scored, excerpts_in, near_the_best
+from assay.engines.local.excerpts import Excerpt, Scored, excerpts_in, near_the_best, recurring_names
 from assay.library.library import Library
 from assay.schemas.sources import Passage
 from assay.text import rhetoric
 from assay.text.abbreviations import other_forms
-from assay.text.words import content_words, names, stem, stems
+from assay.text.words import content_words, stems
 
 MIN_RELEVANCE = -1.0
 MIN_SUBJECT_COVERAGE = 0.6
 MARGIN = 4.0
 ENOUGH_OUTCOMES = 4
-MIN_MENTIONS = 10
 
 _SUMMARY_SECTION = re.compile("abstract|conclu|summary|discussion", re.IGNORECASE)
 _YES_OR_NO = re.compile(
@@ -67,7 +64,7 @@ def _subject_coverage(subject: set[str], excerpt: Excerpt) -> float:
     """The sentence must name most of the subject. Its surroundings must supply the rest, which is worth less."""
     own = stems(" ".join([excerpt.text, *other_forms(excerpt.text, excerpt.snapshot.abbreviations)]))
     worth = dict.fromkeys(stems(excerpt.passage.in_context), 0.25)
-    worth |= dict.fromkeys(_recurring_names(excerpt.snapshot.text), 0.75) | dict.fromkeys(own, 1.0)
+    worth |= dict.fromkeys(recurring_names(excerpt.snapshot.text), 0.75) | dict.fromkeys(own, 1.0)
     if len(subject & own) * 2 < len(subject) or not subject or len(subject - worth.keys()) > len(subject) // 4:
         return 0.0
     return sum(worth.get(term, 0) for term in subject) / len(subject)
@@ -75,15 +72,7 @@ def _subject_coverage(subject: set[str], excerpt: Excerpt) -> float:
 
 def _with_implied_names(question: str, excerpt: Excerpt) -> str:
     text = excerpt.titled(question)
-    implied = _recurring_names(excerpt.snapshot.text) - stems(text)
-    return " ".join([*(name for name in names(question) if stem(name) in implied), text])
-
-
-@lru_cache(maxsize=32)
-def _recurring_names(text: str) -> set[str]:
-    """What a work is about throughout, so that a sentence may call it "these methods"."""
-    counts = Counter(re.findall(r"(?<=[a-z,] )[A-Z]\w+", text))
-    return {stem(name) for name, count in counts.items() if count >= MIN_MENTIONS}
+    return " ".join([*excerpt.implied_names(question, text), text])
 
 
 def _prominence(question: str, excerpt: Excerpt) -> float:

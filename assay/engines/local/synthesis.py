@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 from assay.engines.base import Draft, Synthesis
-from assay.engines.local.excerpts import Excerpt, Scored
+from assay.engines.local.excerpts import Excerpt, Scored, folded_text
 from assay.engines.local.facts import facts
 from assay.engines.local.outcomes import asks_for_an_outcome, outcomes
 from assay.library.library import Library
 from assay.schemas.sources import Passage
-from assay.text.words import coverage, names, stem
+from assay.text.words import coverage, is_mentioned, names
 
 DUPLICATE_COVERAGE = 0.8
 
@@ -25,9 +25,8 @@ def synthesize(library: Library, question: str, passages: Sequence[Passage], lim
 
 def _knows_the_names(library: Library, question: str, passage: Passage) -> bool:
     """A work that never mentions what the question names is about something else, however alike it sounds."""
-    snapshot = library.sources.snapshot(passage.snapshot_id)
-    text = f"{snapshot.work.title} {snapshot.work.authors} {snapshot.text}".casefold()
-    return all(stem(name)[: max(3, len(stem(name)) - 1)] in text for name in names(question))
+    text = folded_text(library.sources.snapshot(passage.snapshot_id))
+    return all(is_mentioned(name, text) for name in names(question))
 
 
 def _distinct(answers: Sequence[Scored]) -> list[Scored]:

@@ -1,0 +1,100 @@
+"""The shipped gate beside the plain baseline: python -m benchmarks.gate DATA_DIR [scifact] [papers] [wice]
+
+Each gate runs as a process of its own, with nothing cached but the models' files.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from assay.schemas.findings import Finding
+from benchmarks import probes, wice
+from benchmarks.claims import Case, Corpus, Truth, cases, open_corpus
+from benchmarks.measuring import assay, measure, report, share, with_interval
+
+PARTS = ("scifact", "papers", "wice")
+# Each figure is the share of the claims with a truth that get one of some verdicts.
+FIGURES: dict[Corpus, list[tuple[Truth, tuple[str, ...]]]] = {
+    "scifact": [
+        ("false", ("falsified",)),
+        ("true", ("falsified",)),
+        ("true", ("falsified", "weakened")),
+        ("no evidence", ("falsified",)),
+    ],
+    "papers": [
+        ("false", ("falsified",)),
+        ("true", ("survived",)),
+        ("true", ("falsified",)),
+        ("overstated", ("weakened",)),
+        ("untestable", ("inconclusive",)),
+    ],
+}
+
+
+class Outcome(NamedTuple):
+    case: Case
+    verdict: str
+    stances: dict[str, str]
+
+
+def compare(data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case]) -> None:
+    home, claims = open_corpus(data, work, corpus).settings.home, work / f"claims-{corpus}.txt"
+    claims.write_text("\n".join(case.claim for case in chosen), encoding="utf-8")
+
+    shipped = assay(home, "check", "--file", claims, "--sources", "library", "--json")
+    findings = map(Finding.model_validate_json, shipped.stdout.splitlines())
+    print(f"\n{corpus}: Assay")
+    _report(corpus, [Outcome(case, f.verdict, _stances(f)) for case, f in zip(chosen, findings, strict=True)])
+    report("  cost", f"{shipped.seconds / len(chosen):.2f} s a claim, {shipped.peak_gb:.2f} GB")
+
+    plain = measure([sys.executable, "-m", "benchmarks.plain_gate", claims], {"ASSAY_HOME": str(home)})
+    labelled = zip(chosen, map(json.loads, plain.stdout.splitlines()), strict=True)
+    print(f"\n{corpus}: plain baseline")
+    _report(corpus, [Outcome(c, "falsified" if "contradicts" in s.values() else "survived", s) for c, s in labelled])
+    report("  cost", f"{plain.seconds / len(chosen):.2f} s a claim, {plain.peak_gb:.2f} GB")
+    report("  Assay's time, as a multiple", f"{shipped.seconds / plain.seconds:.2f}")
+
+
+def _stances(finding: Finding) -> dict[str, str]:
+    """Each source has the stance of its strongest evidence for or against."""
+    return {item.source_id: item.stance for item in reversed(finding.evidence("supports", "contradicts"))}
+
+
+def _report(corpus: Corpus, outcomes: Sequence[Outcome]) -> None:
+    for origin in sorted({outcome.case.origin for outcome in outcomes}):
+        for truth, verdicts in FIGURES[corpus]:
+            met = [o.verdict in verdicts for o in outcomes if (o.case.origin, o.case.truth) == (origin, truth)]
+            report(f"  {origin}: {truth} → {' or '.join(verdicts)}", share(met))
+    if corpus == "scifact":
+        report("  abstract-level label F1", with_interval(outcomes, _label_f1))
+
+
+def _label_f1(outcomes: Sequence[Outcome]) -> float:
+    right = sum(len(outcome.stances.items() & outcome.case.stances.items()) for outcome in outcomes)
+    return 2 * right / sum(len(outcome.stances) + len(outcome.case.stances) for outcome in outcomes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--split", choices=probes.SPLITS, default="report")
+    parser.add_argument("--limit", type=int, help="only a random sample of this many claims from each corpus")
+    parser.add_argument("--work", type=Path, default=Path(".benchmarks"))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts).difference(PARTS):
+        parser.error(f"no such part: {min(unknown)}")
+    for part in arguments.parts or PARTS:
+        if part == "wice":
+            wice.measure_support_check(arguments.data)
+        else:
+            corpus: Corpus = "scifact" if part == "scifact" else "papers"
+            chosen = cases(arguments.data, corpus, arguments.split)[: arguments.limit]
+            compare(arguments.data, arguments.work.resolve(), corpus, chosen)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""find what is due → give each a successor → falsify → list the verdicts that changed"""
+
+from prefect import State, flow, get_run_logger
+from prefect.states import Completed
+
+from assay.flows.check import check
+from assay.schemas.rechecks import Recheck
+from assay.schemas.sources import SourceName
+from assay.tasks.recheck import compare_verdicts, create_successors, find_due
+
+
+@flow(name="recheck", persist_result=False)
+def recheck(finding_ids: list[str] | None = None, sources: list[SourceName] | None = None) -> State[Recheck]:
+    """Test again the findings whose verdict is old, or whose subject has new sources in the library.
+
+    Args:
+        finding_ids: Recheck these, whether or not they are due.
+        sources: Where to search. By default, where each finding's own run did.
+    """
+    run_ids = create_successors(find_due(finding_ids or []), sources)
+    for run_id in run_ids:
+        check(run_key=run_id)
+    report = compare_verdicts(run_ids)
+    for change in report.changes:
+        get_run_logger().info("%s: %s -> %s. %s", change.finding_id, change.before, change.after, change.basis)
+    message = f"Rechecked: {report.rechecked}. Verdicts changed: {len(report.changes)}. Pending: {report.pending}."
+    return Completed(name="Partial" if report.pending else "Completed", message=message, data=report)
