@@ -25,7 +25,7 @@ def check(
     sources: list[SourceName] | None = None,
     collection: str = DEFAULT_COLLECTION,
     run_key: str | None = None,
-) -> State[Result]:
+) -> Result | State[Result]:
     """Try to disprove each claim.
 
     Args:

@@ -39,9 +39,9 @@ def recording_failure(run: Run) -> Iterator[None]:
         raise
 
 
-def final_state(result: Result) -> State[Result]:
+def final_state(result: Result) -> Result | State[Result]:
     """A partial run has a state of its own, so that it does not look like a clean one."""
     if result.status == "complete":
-        return Completed(data=result)
+        return result
     message = f"Not everything could be searched or tested. Finish it with `assay resume {result.trace_id}`."
     return Completed(name="Partial", message=message, data=result)

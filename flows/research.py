@@ -30,7 +30,7 @@ def research(
     query_budget: int | None = None,
     claim_budget: int | None = None,
     run_key: str | None = None,
-) -> State[Result]:
+) -> Result | State[Result]:
     """Answer a question, and try to disprove each finding before showing it.
 
     Args:

@@ -28,10 +28,11 @@ def answer_view(result: Result) -> RenderableType:
     for statement in result.statements:
         if statement.role == "headline":
             parts += [_text(statement.text, "bold yellow" if statement.finding_ids else "bold"), ""]
+            previous = None
         else:
-            label = "" if statement.role == previous else _label(statement, result)
+            label = _label(statement, result)
+            label, previous = "" if label == previous else label, label
             parts += [_rows((_text(label, "bold"), Group(*_statement(statement, result)))), ""]
-        previous = statement.role
     shown = {finding_id for statement in result.statements for finding_id in statement.finding_ids}
     for finding in (finding for finding in result.findings if finding.id not in shown):
         parts += [_rows((_text("Falsified", "bold red"), Group(*_quarantined(finding, result)))), ""]
@@ -95,7 +96,8 @@ def passages_view(query: str | None, passages: Sequence[Passage]) -> RenderableT
 
 
 def _label(statement: Statement, result: Result) -> str:
-    return _SIDE_LABELS.get(statement.role, "Also found" if result.disputes else "Found")
+    leads = statement is next(each for each in result.statements if each.role != "headline")
+    return _SIDE_LABELS.get(statement.role, "Found" if leads else "Also found")
 
 
 def _statement(statement: Statement, result: Result) -> Iterator[RenderableType]:

@@ -1,5 +1,6 @@
 """Cuts a snapshot into passages: whole sentences or table rows, from one section and one page."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from assay.inference.models import Embedder
 from assay.schemas.snapshots import Snapshot, Span
 from assay.schemas.sources import BlockKind, Passage
 from assay.text.abbreviations import other_forms
+from assay.text.rhetoric import without_citations
 from assay.text.sentences import pieces, sentence_ranges
 
 TARGET_TOKENS = 130
@@ -15,6 +17,8 @@ MAX_TOKENS = 190
 # The share of the embedder's input that is kept for the title, section and table header.
 CONTEXT_SHARE = 0.25
 EVIDENCE_KINDS: tuple[BlockKind, ...] = ("text", "caption", "table")
+
+_PROSE = re.compile(r"[^\W_]*[^\W\d_]{2}[^\W_]*|(?<!\S)[^\W\d_]\d+\b")
 
 
 class _Unit(NamedTuple):
@@ -36,8 +40,12 @@ def cut(snapshot: Snapshot, embedder: Embedder) -> list[Passage]:
 
 def text_to_embed(passage: Passage, embedder: Embedder) -> str:
     """The passage after as much of its context as leaves room for all of it."""
-    context = passage.in_context.removesuffix(passage.text)
-    return f"{embedder.clip(context, embedder.capacity - embedder.count_tokens(passage.text))}\n{passage.text}"
+    context, text = passage.in_context.removesuffix(passage.text), passage.text
+    if passage.page is not None:
+        # A third of a typeset paper's tokens are citations, flattened maths, numbers and marks. They cost time and
+        # say little to an embedder; keyword search and the reranker still see them.
+        context, text = (" ".join(_PROSE.findall(without_citations(part))) for part in (context, text))
+    return f"{embedder.clip(context, embedder.capacity - embedder.count_tokens(text))}\n{text}"
 
 
 def keywords(passage: Passage, snapshot: Snapshot) -> str:

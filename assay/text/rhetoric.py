@@ -60,7 +60,7 @@ _COMPARISON = re.compile(
     re.IGNORECASE,
 )
 _SCALES = {
-    "cost": re.compile(r"\b(?:cheap|cost|expensive|pric|afford)|[$€£]", re.IGNORECASE),
+    "cost": re.compile(r"\b(?:cheap|cost|expensive|pric|afford|memory|storage)|[$€£]", re.IGNORECASE),
     "speed": re.compile(r"\b(?:fast|slow|quick|speed|rapid|latenc|throughput)", re.IGNORECASE),
 }
 _DEFINITION = re.compile(
@@ -108,7 +108,8 @@ _ATTRIBUTION = re.compile(
     rf"|{_AUTHORS} (?:\w+ly |also )?(?:{_SAYS}) (?=[a-z]+ing\b))"
 )
 _OPENER = re.compile(
-    r"^(?:[•*–-] |\(?(?:\d|[ivx]+)[.)] |(?:however|moreover|furthermore|finally|first|second|third|next|overall|thus"
+    r"^(?:[•*–-] |\(?(?:\d|[ivx]+)[.)] |(?:(?:\w+ly )?however|moreover|furthermore|finally|first|second|third|next"
+    r"|overall|thus"
     r"|hence|therefore|also|indeed|additionally|in addition|in contrast|by contrast|in summary|in particular|in fact"
     r"|as a result|for example|for instance|nevertheless|interestingly|surprisingly|notably|importantly|specifically"
     r"|here|in this (?:paper|work|study)|(?:as (?:shown|seen) )?(?:in|from) (?:table|figure|fig\.|section) [\w.]+)[,:] "
@@ -131,6 +132,10 @@ def reports_others(sentence: str, before: str | None = None) -> bool:
 
 def cites(sentence: str) -> bool:
     return bool(re.search(_CITATION, sentence))
+
+
+def without_citations(text: str) -> str:
+    return re.sub(rf"\s*(?:{_CITATION})", "", text)
 
 
 def is_first_person(sentence: str) -> bool:

@@ -1,4 +1,6 @@
 import pytest
+from sqlalchemy import text
+from sqlalchemy.exc import IntegrityError
 
 from assay.errors import InputError, StoreError
 from assay.gate.remediation import settle
@@ -82,8 +84,11 @@ def test_a_retry_finds_its_run_and_its_findings_again(store, home, run):
 
 def test_findings_are_committed_together_or_not_at_all(store, home, run):
     other = start(store, home, "run-2")
-    with pytest.raises(InputError, match="other content"):
-        other.commit_findings([finding(id="urn:mif:test:2"), finding(content="Kelp shrinks.")])
+    rivals = [finding(id="urn:mif:test:2"), finding(id="urn:mif:test:3")]
+    for successor in rivals:
+        successor.assay.supersedes = "urn:mif:test:1"
+    with pytest.raises(IntegrityError, match="supersedes"):
+        other.commit_findings(rivals)
     assert not other.has_findings
 
 

@@ -13,7 +13,8 @@ from assay.text import rhetoric
 from assay.text.figures import figures
 
 PASSAGES_READ = 10
-MIN_SCORE = 0.65
+MIN_SCORE = 0.8
+MIN_WORDS = 4
 MAX_FACTS = 3
 MARGIN = 2.5
 
@@ -40,15 +41,15 @@ class Signals(NamedTuple):
 # Fitted by `python -m benchmarks.fit_facts`.
 WEIGHTS = Signals(
     sentence_relevance=0.16,
-    passage_relevance=0.23,
-    retrieval_score=2.21,
+    passage_relevance=0.21,
+    retrieval_score=2.64,
     holds_the_span=3.49,
     span_margin=0.21,
-    rare_words=0.36,
-    lacks_a_figure=-1.43,
-    only_points=-0.51,
-    is_row=0.32,
-    length=-0.35,
+    rare_words=0.92,
+    lacks_a_figure=-1.4,
+    only_points=-0.6,
+    is_row=0.8,
+    length=-0.41,
 )
 
 
@@ -56,6 +57,7 @@ def facts(library: Library, question: str, passages: Sequence[Passage]) -> list[
     scored = [
         Scored(excerpt, signals.passage_relevance, sum(w * s for w, s in zip(WEIGHTS, signals, strict=True)))
         for excerpt, signals in candidates(library, question, passages)
+        if excerpt.is_row or len(excerpt.text.split()) >= MIN_WORDS
     ]
     best: list[Scored] = []
     for fact in near_the_best([fact for fact in scored if fact.score >= MIN_SCORE], MARGIN):

@@ -8,6 +8,7 @@ from assay.engines.local.excerpts import Excerpt, excerpts_in
 from assay.engines.local.reading import Examination, examine
 from assay.engines.local.scorers import shipped_scorers
 from assay.engines.local.signals import passage_signals, sentence_signals
+from assay.gate.credibility import credibility
 from assay.library.library import Library
 from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage
@@ -21,8 +22,12 @@ MIN_TO_NARROW_A_QUOTE = 0.5
 
 
 def judge(library: Library, claim: ClaimPlan, passages: Sequence[Passage], rivals: Sequence[Passage]) -> Judgement:
-    examination = examine(library, claim, passages)
     labels = list(_rival_labels(library, claim, rivals))
+    standing = {rival.key: credibility(rival.work) for rival in rivals}
+    if any(label.stance == "contradicts" and standing[label.passage_key] == "credible" for label in labels):
+        return Judgement(on_subject=[label.passage_key for label in labels], labels=labels)  # Nothing can save it.
+
+    examination = examine(library, claim, passages)
     quoted = {label.quote for label in labels}
     labels += [label for label in _labels(claim, examination) if label.quote not in quoted]
 
@@ -37,11 +42,12 @@ def judge(library: Library, claim: ClaimPlan, passages: Sequence[Passage], rival
 
 def _labels(claim: ClaimPlan, examination: Examination) -> Iterator[Label]:
     for reading in examination.readings:
-        if found := shipped_scorers().stance(sentence_signals(claim.text, reading, examination)):
-            stance, strength = found
-            if stance == "contradicts" and reading.excerpt.passage.work.source_id == claim.origin:
-                stance = "narrows"  # A work that says both is describing two settings.
-            if stance != "narrows" or not claim.origin or strength >= MIN_TO_NARROW_A_QUOTE:
+        match shipped_scorers().stance(sentence_signals(claim.text, reading, examination)):
+            case "contradicts", strength if claim.origin:
+                yield from _conflict_of_results(claim, reading.excerpt, strength)
+            case "narrows", strength if claim.origin and strength < MIN_TO_NARROW_A_QUOTE:
+                continue
+            case stance, strength:
                 yield _label(reading.excerpt, stance, strength)
 
 
@@ -54,13 +60,17 @@ def _rival_labels(library: Library, claim: ClaimPlan, rivals: Sequence[Passage])
         general = [rival.text for rival in claims_of(excerpt.snapshot, excerpt.quote) if not rival.about_origin]
         pairs = [pair for text in general for pair in ((text, claim.text), (claim.text, text))]
         strength = max((each.contradiction for each in library.models.second_opinion.judge(pairs)), default=0)
-        if strength < RIVAL_CONTRADICTION:
-            continue
-        if _is_confined(excerpt.text, claim.text):
-            yield _label(excerpt, "narrows", strength)
-        elif not _is_confined(claim.text, excerpt.text):  # A rule does not refute its own exception.
-            is_own_work = excerpt.passage.work.source_id == claim.origin
-            yield _label(excerpt, "narrows" if is_own_work else "contradicts", strength)
+        if strength >= RIVAL_CONTRADICTION:
+            yield from _conflict_of_results(claim, excerpt, strength)
+
+
+def _conflict_of_results(claim: ClaimPlan, excerpt: Excerpt, strength: float) -> Iterator[Label]:
+    """Between two works' sentences, an exception narrows a rule, and a rule does not refute its exception."""
+    if _is_confined(excerpt.text, claim.text):
+        yield _label(excerpt, "narrows", strength)
+    elif not _is_confined(claim.text, excerpt.text):
+        says_both = excerpt.passage.work.source_id == claim.origin
+        yield _label(excerpt, "narrows" if says_both else "contradicts", strength)
 
 
 def _is_confined(sentence: str, other: str) -> bool:
