@@ -102,6 +102,7 @@ class Benchmark:
             run = assay(home, "ask", question, "--sources", "library", "--json", PREFECT_API_URL="")
             report(f"ask, {kind}, no server", f"{run.seconds:.1f} s, {run.peak_gb:.2f} GB")
         with prefect_session(Settings(home=home)):
+            assay(home, "check", "Warm up the server", "--sources", "library")
             for kind, question in asked.items():
                 report(
                     f"ask, {kind}, beside a server",

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 RESAMPLES = 2000
-SECONDS_BETWEEN_SAMPLES = 0.1
+SECONDS_BETWEEN_SAMPLES = 0.25
 
 T = TypeVar("T")
 

@@ -117,3 +117,22 @@ def test_an_expired_lease_passes_to_another_worker(store, run):
     assert store.findings.lease(ID, "you", 60)
     assert not stamp(store, run, "me")
     assert stamp(store, run, "you")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE findings SET verdict = 'falsified'",
+        "UPDATE findings SET attempted_at = NULL",
+        "UPDATE findings SET record = '{}'",
+        "UPDATE findings SET content = 'Kelp sings.'",
+        "DELETE FROM findings",
+    ],
+)
+def test_the_database_itself_refuses_to_change_a_stamped_verdict(store, run, statement):
+    assert store.findings.lease(ID, "me", 60)
+    assert stamp(store, run, "me")
+    stamped = store.findings.get(ID)
+    with pytest.raises(IntegrityError, match="a stamped verdict is final"), store.database.write() as connection:
+        connection.execute(text(statement))
+    assert store.findings.get(ID) == stamped
