@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from assay.errors import StoreError
 from assay.gate import RULES_VERSION
 from assay.gate.remediation import settle
+from assay.reports.answer import as_text
 from assay.runs.run import Run
 from assay.schemas.base import Record
 from assay.schemas.findings import Finding
@@ -108,6 +109,13 @@ class _Auditor:
         for citation in result.citations:
             if (citation.snapshot_id, citation.start, citation.raw_excerpt) not in recorded:
                 yield f"Citation [{citation.number}] is not a quote of any finding or its evidence."
+        sayable = {*(finding.content for finding in findings), *(quote.attributed for quote in quotes)}
+        shown = [statement.text for statement in result.statements if statement.role != "headline"]
+        shown += [quote.attributed for dispute in result.disputes for quote in (*dispute.one_side, *dispute.other_side)]
+        for text in (text for text in shown if text not in sayable):
+            yield f"The answer says “{text[:60]}”, which is no finding and no recorded quote."
+        if result.answer != as_text(result.statements, result.findings):
+            yield "The answer's text differs from its statements."
         path = self._run.result_path
         try:
             if path.exists() and Result.model_validate_json(path.read_bytes()) != result:

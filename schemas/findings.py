@@ -1,7 +1,7 @@
 """A finding and the record of its one round at the gate. In JSON, a finding is a MIF record."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, Field
 
@@ -14,6 +14,8 @@ Trust = Literal["verified", "high_confidence", "moderate_confidence", "user_stat
 Stance = Literal["contradicts", "narrows", "supports"]
 Credibility = Literal["credible", "not_credible", "retracted"]
 Remediation = Literal["quarantine", "downgrade", "annotate"]
+SourceType = Literal["user_explicit", "user_implicit", "agent_inferred", "external_import", "system_generated"]
+Uri = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9+.-]*:\S+$")]
 
 OWN_ID_PREFIX = "urn:mif:assay:"
 UNTESTED = "Not tested yet."
@@ -50,7 +52,7 @@ class Verification(Record, extra="allow"):
     verdict: Verdict = "inconclusive"
     verdict_basis: str = Field(UNTESTED, min_length=1)
     attempted_at: AwareDatetime | None = Field(None, exclude_if=is_none)
-    disconfirming_evidence: list[str] = []
+    disconfirming_evidence: list[Uri] = []
     claims: list[Claim] = []
     sources_covered: list[SourceName] = []
     rules_version: int | None = Field(None, exclude_if=is_none)
@@ -87,7 +89,7 @@ class Extensions(Record, extra="allow"):
 
 
 class Provenance(Record, extra="allow"):
-    source_type: str = Field("external_import", alias="sourceType")
+    source_type: SourceType = Field("external_import", alias="sourceType")
     trust: Trust = Field("user_stated", alias="trustLevel")
     confidence: float = Field(0.5, ge=0, le=1, description="The probability that the finding is true")
 
@@ -97,7 +99,7 @@ class MifCitation(Record, extra="forbid"):
     citation_type: str = Field(alias="citationType")
     role: str = Field(alias="citationRole")
     title: str = Field(min_length=1)
-    url: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9+.-]*:\S+$")
+    url: Uri
     author: Any = Field(None, exclude_if=is_none)
     date: str | None = Field(None, exclude_if=is_none)
     accessed: str | None = Field(None, exclude_if=is_none)
@@ -107,7 +109,7 @@ class MifCitation(Record, extra="forbid"):
 
 class Finding(Record, extra="allow"):
     context: Any = Field("https://mif-spec.dev/schema/context.jsonld", alias="@context")
-    type: str | list[str] = Field("Concept", alias="@type")
+    type: Literal["Concept", "Memory"] | list[str] = Field("Concept", alias="@type")
     id: str = Field(alias="@id", pattern=r"^urn:mif:")
     concept_type: Literal["semantic", "episodic", "procedural"] = Field("semantic", alias="conceptType")
     content: str = Field(min_length=1)
@@ -131,6 +133,12 @@ class Finding(Record, extra="allow"):
     @property
     def attempted(self) -> bool:
         return self.verification.attempted_at is not None
+
+    @property
+    def is_withheld(self) -> bool:
+        """In quarantine, or superseded while it was."""
+        quarantined = self.assay.status == "quarantined" or self.verification.remediation == "quarantine"
+        return quarantined and not self.assay.release
 
     def evidence(self, *stances: Stance) -> list[Evidence]:
         """The evidence of all its claims, strongest first; every stance unless some are named."""

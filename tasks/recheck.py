@@ -18,6 +18,7 @@ from assay.schemas.requests import Request
 from assay.schemas.sources import Holding, SourceName
 from assay.store.passages import Scope
 from assay.tasks.policy import RETRIED
+from assay.tasks.searching import Gathered, usable_sources
 from assay.tasks.workspace import Workspace, workspace
 
 PASSAGES_COMPARED = 5
@@ -57,6 +58,11 @@ def create_successors(due: Sequence[Due], sources: list[SourceName] | None) -> l
     for request, findings in groups.items():
         subject = f"Recheck of {len(findings)}, from: {findings[0].content}"
         run = Run.start(space.store, space.settings.home, str(uuid4()), Request.model_validate_json(request), subject)
+        # Every source stays in the plan: leaving out one that is down could undo the verdict that it gave.
+        gathered = usable_sources(space, run)
+        earlier = (Gathered.of(space.run(space.store.findings.first_run(old.id))) for old in findings)
+        gathered.papers = list({p.work.source_id: p for each in earlier for p in each.papers}.values())
+        gathered.save(run)
         run.commit_findings([_successor(space, run, position, old) for position, old in enumerate(findings)])
     return space.store.findings.runs_with_pending_successors()
 

@@ -38,7 +38,7 @@ def settle(finding: Finding, claims: Sequence[Claim], at: datetime) -> Finding:
     verdict = finding_verdict(claims)
     if verdict is None:
         errors = (query.error for claim in claims for query in claim.queries if query.error)
-        return defer(finding, next(errors, "its searches did not run"), claims)
+        return defer(finding, next(errors, "there was no source to search"), claims)
 
     settled = finding.model_copy(deep=True)
     remediation, settled.provenance.trust = remedy(verdict, finding.provenance.trust)

@@ -23,11 +23,11 @@ def claim_verdict(claim: Claim) -> Verdict | None:
     """None while a planned query has not run, since it might yet falsify the claim."""
     if refuting(claim.evidence):
         return "falsified"
-    if any(query.outcome != "ran" for query in claim.queries):
+    if (claim.testable and not claim.queries) or any(query.outcome != "ran" for query in claim.queries):
         return None
     if disconfirming(claim.evidence):
         return "weakened"
-    return "survived" if claim.testable and claim.queries and claim.passages_on_subject else "inconclusive"
+    return "survived" if claim.testable and claim.passages_on_subject else "inconclusive"
 
 
 def finding_verdict(claims: Sequence[Claim]) -> Verdict | None:

@@ -10,7 +10,8 @@ from assay.text.figures import figures_missing_from
 from assay.text.matching import locate
 from assay.text.sentences import Range, pieces, sentence_ranges
 
-MIN_SUPPORT = 0.5
+# Chosen on WiCE: see `benchmarks/wice.py`.
+MIN_SUPPORT = 0.7
 
 
 def quotable_ranges(passage: Passage) -> list[Range]:

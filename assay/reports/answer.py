@@ -23,7 +23,7 @@ class Answer:
         for dispute in disputes:
             self._add_dispute(dispute)
         in_a_dispute = {finding_id for statement in self.statements for finding_id in statement.finding_ids}
-        asserted = [f for f in findings if f.assay.status != "quarantined" and f.id not in in_a_dispute]
+        asserted = [f for f in findings if not f.is_withheld and f.id not in in_a_dispute]
         self.findings_shown = [finding for finding in findings if finding.id in in_a_dispute] + asserted
         if is_question and not disputes:
             self._add_headline(asserted, searched_anything=searched_anything)
@@ -33,20 +33,13 @@ class Answer:
             if not quoted or finding.assay.qualifiers:
                 self._add_finding(finding)
         for finding in findings:
-            if finding.assay.status == "quarantined" and finding.id not in in_a_dispute:
+            if finding.is_withheld and finding.id not in in_a_dispute:
                 for quote in (*finding.assay.quotes, *refutation(finding)):
                     self._cite(quote, finding)
 
     @property
     def text(self) -> str:
-        untested = {finding.id for finding in self._findings if not finding.attempted}
-        return "\n".join(
-            _LEAD_INS.get(statement.role, "")
-            + statement.text
-            + "".join(f" [{number}]" for number in statement.citations)
-            + (" (untested)" if untested.intersection(statement.finding_ids) else "")
-            for statement in self.statements
-        )
+        return as_text(self.statements, self._findings)
 
     def _add_headline(self, asserted: Sequence[Finding], *, searched_anything: bool) -> None:
         if narrowed := [finding.id for finding in asserted if finding.assay.qualifiers and finding.evidence("narrows")]:
@@ -96,6 +89,17 @@ class Answer:
             citation = Citation.of(quote, len(self.citations) + 1, round(confidence, 2))
             self.citations.append(citation)
         return citation.number
+
+
+def as_text(statements: Sequence[Statement], findings: Sequence[Finding]) -> str:
+    untested = {finding.id for finding in findings if not finding.attempted}
+    return "\n".join(
+        _LEAD_INS.get(statement.role, "")
+        + statement.text
+        + "".join(f" [{number}]" for number in statement.citations)
+        + (" (untested)" if untested.intersection(statement.finding_ids) else "")
+        for statement in statements
+    )
 
 
 def refutation(finding: Finding) -> Sequence[Quote]:

@@ -116,7 +116,12 @@ _OPENER = re.compile(
     r"|here (?=we))",
     re.IGNORECASE,
 )
-_FRAME = re.compile(rf"^.{{0,80}}?(?:{_OWN_RESULT.pattern}|\bnote),? that,? ", re.IGNORECASE)
+# What stands before the frame is kept if it is a clause of its own, such as a setting. Anything else leaves it whole.
+_FRAME = re.compile(rf"^(?P<before>.{{0,160}}?[,;] (?:\w+ )?)??(?:{_OWN_RESULT.pattern}|note),? that,? ", re.IGNORECASE)
+_DENIES = re.compile(r"(?:No|None|Nothing|Nobody|Neither|Nowhere|Little|Few)\b")
+_POINTER = re.compile(r"\s*\((?:see )?(?:Table|Fig(?:ure|\.)|Section|Appendix) [^()]{1,12}\)")
+# Without a year alone or a pair of numbers, which may be part of the claim.
+_CLEAR_CITATION = re.compile(rf"\s*(?!\(\d{{4}}\)|\[\d+, ?\d+\])(?:{_CITATION})")
 _CONTRAST_WITH_OTHERS = re.compile(
     rf",? (?:in contrast (?:to|with)|contrary to|unlike|in line with|consistent with) {_AUTHORS}"
 )
@@ -213,15 +218,18 @@ def qualifies(sentence: str, *, explanations_too: bool) -> bool:
 
 
 def conjuncts(sentence: str) -> list[str]:
-    """X and Y, for "We find that X and that Y"."""
-    return re.split(r",? and that ", sentence) if _FRAME.match(sentence) else [sentence]
+    """X and Y, for "We find that X and that Y". A setting before them is given to each."""
+    frame = _FRAME.match(sentence)
+    first, *rest = re.split(r",? and that ", sentence) if frame else [sentence]
+    return [first, *(frame.group() + part for part in rest if frame)]
 
 
 def substance(sentence: str) -> str:
     """What is claimed, without who claims it: X, for "However, we find that X [3]" and "Smith reports that X"."""
-    text = _CONTRAST_WITH_OTHERS.sub("", _ATTRIBUTION.sub("", sentence))
-    text = re.sub(rf"\s*(?:{_CITATION}|\((?:see )?(?:Table|Fig(?:ure|\.)|Section|Appendix) [^()]{{1,12}}\))", "", text)
-    while (shorter := _FRAME.sub("", _OPENER.sub("", text))) != text:
+    text = sentence if _DENIES.match(sentence) else _ATTRIBUTION.sub("", sentence)
+    for noise in (_CONTRAST_WITH_OTHERS, _CLEAR_CITATION, _POINTER):
+        text = noise.sub("", text)
+    while (shorter := _FRAME.sub(r"\g<before>", _OPENER.sub("", text))) != text:
         text = shorter
     first, *_ = text.split() or [""]
     return (text[0].upper() + text[1:] if first.isalpha() and first.islower() else text) or sentence

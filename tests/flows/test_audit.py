@@ -18,6 +18,8 @@ TAMPERING = {
     "UPDATE findings SET record = '{}'": "not valid",
     "DELETE FROM events WHERE action = 'gate_run'": "one gate_run event",
     """UPDATE runs SET result = replace(result, '"raw_excerpt":"We', '"raw_excerpt":"They')""": "Citation [1]",
+    """UPDATE runs SET result = replace(result, '"answer":"Cold', '"answer":"Warm')""": "differs from its statements",
+    """UPDATE runs SET result = replace(result, 'finding","text":"Cold', 'finding","text":"Warm')""": "is no finding",
 }
 
 

@@ -106,12 +106,28 @@ def test_a_new_source_on_its_subject_gives_a_finding_a_successor(assay, add_note
     assert assay("recheck", "--json").json()["rechecked"] == 0
 
 
+def test_a_recheck_with_nothing_to_search_keeps_its_round_and_the_old_verdict(assay, add_notes, check, listed):
+    works = add_notes(kelp=KELP)
+    finding_id = check(FALSE_CLAIM).json()["@id"]
+    assay("remove", works["kelp"].source_id)
+    assert assay("recheck", finding_id, "--json").json(3)["pending"] == 1
+    assert [finding.assay.status for finding in listed()] == ["quarantined", "pending"]
+
+
+def test_a_superseded_finding_stays_out_of_its_old_answer(assay, add_notes, check):
+    add_notes(kelp=KELP)
+    finding = Finding.model_validate(check(FALSE_CLAIM).json())
+    assert assay("recheck", finding.id, "--json").json()["rechecked"] == 1
+    assay("falsify", finding.assay.trace_id)
+    assert FALSE_CLAIM not in assay("replay", finding.assay.trace_id, "--json").json()["answer"]
+
+
 def test_an_old_verdict_stands_until_its_successor_has_one(assay, add_notes, check, listed, arxiv, monkeypatch):
     add_notes(kelp=KELP)
     check(TRUE_CLAIM)
     monkeypatch.setenv("ASSAY_RECHECK_PAPER_DAYS", "0")
     arxiv.always("/api", 503)
-    assert assay("recheck", "--sources", "arxiv", "--json").json(3)["pending"] == 1
+    assert assay("recheck", "--sources", "library,arxiv", "--json").json(3)["pending"] == 1
     assert [finding.assay.status for finding in listed()] == ["active", "pending"]
 
     arxiv.recover()

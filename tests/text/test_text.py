@@ -123,8 +123,25 @@ def test_the_substance_leaves_out_who_says_it(sentence):
     assert rhetoric.substance(sentence) == "Cold water helps kelp."
 
 
-def test_a_denied_finding_keeps_its_denial():
-    assert "not" in rhetoric.substance("We do not find that cold water helps kelp.")
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "We do not find that cold water helps kelp.",
+        "None of our experiments show that cold water helps kelp.",
+        "Nothing shows that cold water helps kelp.",
+        "It is false that the data show that cold water helps kelp.",
+        "Scores lie in the range [1, 5].",
+        "It was signed in Paris (1920).",
+    ],
+)
+def test_the_substance_keeps_denials_and_figures(sentence):
+    assert rhetoric.substance(sentence) == sentence
+
+
+def test_the_substance_keeps_settings_and_other_clauses():
+    parts = rhetoric.conjuncts("In mice, we found that it heals and that it itches.")
+    assert list(map(rhetoric.substance, parts)) == ["In mice, it heals", "In mice, it itches."]
+    assert rhetoric.substance("It hurts, although we find that it heals.") == "It hurts, although it heals."
 
 
 def test_words_match_across_inflection_and_spelling():

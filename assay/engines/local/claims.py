@@ -22,13 +22,13 @@ _AUXILIARY = re.compile(r"\b(is|are|was|were|can|does|do|did|will|has|have)\b")
 _NEGATION = re.compile(r"\b(?:(?:does|do|did) )?(?:not|never|no)\b ?|n[’']t\b|(?<=can)not\b")
 # Taste and hand-waving: no observation could refute them.
 _UNTESTABLE = re.compile(
-    r"\b(?:something|somehow|someday|in some (?:sense|ways?)|in a sense|kind of|sort of|things|stuff|feels?|arguably"
+    r"\b(?:something|somehow|someday|in some (?:sense|ways?)|in a sense|kind of|sort of|stuff|arguably"
     r"|elegant|beautiful|ugly|interesting|exciting|boring|fascinating|overrated|underrated|overhyped|profound|amazing"
-    r"|various|somewhat|pretty|magic(?:al)?|charming|delightful|inspiring|deserves?|state of mind|than anything"
-    r"|wonderful|cool|greatest|nicest|the future of|one day|more to \w+ than|(?:may|might) or (?:may|might) not)\b",
+    r"|somewhat|pretty|magical|charming|delightful|inspiring|deserves?|state of mind|than anything"
+    r"|wonderful|greatest|nicest|the future of|one day|more to \w+ than|(?:may|might) or (?:may|might) not)\b",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r"^[^“]{1,200}: “(.+)”$")
+_QUOTED = re.compile(r"^[^“]{1,200}\(\d{4}\): “(.+)”$")
 _ANGLES = ("limitations", "failure", "replication", "criticism", "alternative", "contrary", "bias", "exception")
 
 
@@ -41,13 +41,18 @@ def split(library: Library, finding: Finding) -> list[ClaimPlan]:
 
 def claims_of(snapshot: Snapshot, quote: Quote) -> list[ClaimPlan]:
     row = is_row(snapshot, quote.start)
-    parts = [row_in_words(quote)] if row else map(rhetoric.substance, rhetoric.conjuncts(quote.quote)[:MAX_CLAIMS])
+    parts = [row_in_words(quote)] if row else map(rhetoric.substance, _at_most_three(rhetoric.conjuncts(quote.quote)))
     return [
         _plan(
             spelled_out(text, snapshot.abbreviations), origin=quote.source_id, about_origin=row or not _is_general(text)
         )
         for text in parts
     ]
+
+
+def _at_most_three(parts: list[str]) -> list[str]:
+    """The last takes all that is left, so nothing goes untested."""
+    return parts if len(parts) <= MAX_CLAIMS else [*parts[: MAX_CLAIMS - 1], " ".join(parts[MAX_CLAIMS - 1 :])]
 
 
 def _is_general(claim: str) -> bool:
@@ -69,19 +74,20 @@ def _plan(text: str, **fields: Any) -> ClaimPlan:
 
 
 def _atomic(content: str) -> list[str]:
-    """Sentences and clauses that stand alone. The last claim takes all that is left, so nothing goes untested."""
+    """Sentences and clauses that stand alone."""
     parts: list[str] = []
     for part in (clause for sentence in sentences(content) for clause in re.split(r";\s+(?![^()]*\))", sentence)):
         stands_alone = not rhetoric.leans_back(part) and len(content_words(part)) > MIN_CONTENT_WORDS
-        if parts and (not stands_alone or len(parts) == MAX_CLAIMS):
+        if parts and not stands_alone:
             parts[-1] += f" {part}"
         else:
             parts.append(part)
-    return [rhetoric.substance(part) for part in parts]
+    return [rhetoric.substance(part) for part in _at_most_three(parts)]
 
 
 def _is_testable(claim: str) -> bool:
-    return len(content_words(claim)) >= MIN_CONTENT_WORDS and (bool(figures(claim)) or not _UNTESTABLE.search(claim))
+    measurable = bool(figures(claim)) or rhetoric.states_effect(claim)
+    return len(content_words(claim)) >= MIN_CONTENT_WORDS and (measurable or not _UNTESTABLE.search(claim))
 
 
 def _negated(claim: str) -> str:

@@ -17,8 +17,9 @@ from assay.text.words import coverage
 
 RIVAL_CONTRADICTION = 0.9
 SAME_SETTING = 0.5
-# A quoted sentence keeps its own hedges, so it is less often overstated than a claim in someone's own words.
-MIN_TO_NARROW_A_QUOTE = 0.5
+# A quoted sentence keeps its own hedges and details. It is less often overstated than a claim in someone's own words,
+# and less often borne out in full by another sentence.
+MIN_STRENGTH_ON_A_QUOTE = {"narrows": 0.5, "supports": 0.8}
 
 
 def judge(library: Library, claim: ClaimPlan, passages: Sequence[Passage], rivals: Sequence[Passage]) -> Judgement:
@@ -45,7 +46,7 @@ def _labels(claim: ClaimPlan, examination: Examination) -> Iterator[Label]:
         match shipped_scorers().stance(sentence_signals(claim.text, reading, examination)):
             case "contradicts", strength if claim.origin:
                 yield from _conflict_of_results(claim, reading.excerpt, strength)
-            case "narrows", strength if claim.origin and strength < MIN_TO_NARROW_A_QUOTE:
+            case stance, strength if claim.origin and strength < MIN_STRENGTH_ON_A_QUOTE[stance]:
                 continue
             case stance, strength:
                 yield _label(reading.excerpt, stance, strength)

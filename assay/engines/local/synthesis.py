@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from assay.engines.base import Draft, Synthesis
-from assay.engines.local.excerpts import Excerpt, Scored, folded_text
+from assay.engines.local.excerpts import Excerpt, Scored
 from assay.engines.local.facts import facts
 from assay.engines.local.outcomes import asks_for_an_outcome, outcomes
 from assay.library.library import Library
@@ -25,7 +25,9 @@ def synthesize(library: Library, question: str, passages: Sequence[Passage], lim
 
 def _knows_the_names(library: Library, question: str, passage: Passage) -> bool:
     """A work that never mentions what the question names is about something else, however alike it sounds."""
-    text = folded_text(library.sources.snapshot(passage.snapshot_id))
+    snapshot = library.sources.snapshot(passage.snapshot_id)
+    body = (snapshot.text_of(span) for span in snapshot.layout if span.kind != "reference")
+    text = " ".join([snapshot.work.title, *snapshot.work.authors, *body]).casefold()
     return all(is_mentioned(name, text) for name in names(question))
 
 
