@@ -25,7 +25,7 @@ def worker(folder):
         try:
             yield
         finally:
-            process.terminate()
+            process.kill()  # It stops by sending itself SIGINT, which a background job ignores.
 
 
 def test_a_deployed_question_is_answered_by_a_worker(add_notes, space, tmp_path, monkeypatch):

@@ -52,7 +52,7 @@ class Sandbox:
                     time.sleep(0.2)
                 yield
             finally:
-                server.terminate()
+                server.kill()
 
     def _variables(self) -> dict[str, str]:
         return {
