@@ -42,7 +42,7 @@ _SPECULATION = re.compile(
     re.IGNORECASE,
 )
 _SETTING = re.compile(
-    r"^(?!In (?:comparison|contrast|order|this|that))"
+    r"^(?!In (?:comparison|contrast|order|this|that|our))"
     r"(?:In|On|For|With|Without|When|At|Under|Among|If|Beyond|Above|Below|After|Given|During)\b[^,]{3,120},"
     r"|\b(?:only (?:when|if|in|for|on|at|with|among)|unless|except|provided that|as long as|but not)\b"
 )

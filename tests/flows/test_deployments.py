@@ -25,7 +25,7 @@ def worker(folder):
         try:
             yield
         finally:
-            process.kill()  # It stops by sending itself SIGINT, which a background job ignores.
+            process.kill()  # In a background job it can outlive SIGTERM, and the test would wait for ever.
 
 
 def test_a_deployed_question_is_answered_by_a_worker(add_notes, space, tmp_path, monkeypatch):

@@ -29,6 +29,8 @@ _UNTESTABLE = re.compile(
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"^[^“]{1,200}\(\d{4}\): “(.+)”$")
+# "In our experiments, X" is still a result about X.
+_OPENING_PHRASE = re.compile(r"^(?:While|In|From|Through|Across|Building on|Based on) [^,]{1,80}, ")
 _ANGLES = ("limitations", "failure", "replication", "criticism", "alternative", "contrary", "bias", "exception")
 
 
@@ -57,7 +59,7 @@ def _at_most_three(parts: list[str]) -> list[str]:
 
 def _is_general(claim: str) -> bool:
     """How one study was set up, and what "this setting" did there, cannot be contradicted by another study."""
-    local = rhetoric.is_first_person(claim) or rhetoric.leans_back(claim)
+    local = rhetoric.is_first_person(_OPENING_PHRASE.sub("", claim)) or rhetoric.leans_back(claim)
     return not local and (rhetoric.states_effect(claim) or rhetoric.compares(claim))
 
 
