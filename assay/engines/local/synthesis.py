@@ -8,6 +8,7 @@ from assay.engines.local.excerpts import Excerpt, Scored
 from assay.engines.local.facts import facts
 from assay.engines.local.outcomes import asks_for_an_outcome, outcomes
 from assay.library.library import Library
+from assay.schemas.snapshots import Snapshot
 from assay.schemas.sources import Passage
 from assay.text.words import coverage, is_mentioned, names
 
@@ -15,7 +16,9 @@ DUPLICATE_COVERAGE = 0.8
 
 
 def synthesize(library: Library, question: str, passages: Sequence[Passage], limit: int) -> Synthesis:
-    usable = [passage for passage in passages if _knows_the_names(library, question, passage)]
+    snapshots = map(library.sources.snapshot, {passage.snapshot_id for passage in passages})
+    knowing = {snapshot.id for snapshot in snapshots if _knows_the_names(question, snapshot)}
+    usable = [passage for passage in passages if passage.snapshot_id in knowing]
     answers = outcomes(library, question, usable) if asks_for_an_outcome(question) else []
     answers = _distinct(answers or facts(library, question, usable))
     drafts = [Draft(statement=a.excerpt.quote.attributed, pointers=[a.excerpt.pointer]) for a in answers[:limit]]
@@ -23,9 +26,8 @@ def synthesize(library: Library, question: str, passages: Sequence[Passage], lim
     return Synthesis(drafts=drafts, relevance=1 / (1 + math.exp(-best / 2)))
 
 
-def _knows_the_names(library: Library, question: str, passage: Passage) -> bool:
+def _knows_the_names(question: str, snapshot: Snapshot) -> bool:
     """A work that never mentions what the question names is about something else, however alike it sounds."""
-    snapshot = library.sources.snapshot(passage.snapshot_id)
     body = (snapshot.text_of(span) for span in snapshot.layout if span.kind != "reference")
     text = " ".join([snapshot.work.title, *snapshot.work.authors, *body]).casefold()
     return all(is_mentioned(name, text) for name in names(question))
