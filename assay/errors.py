@@ -23,5 +23,21 @@ class ModelError(AssayError):
     """A model could not be downloaded, loaded or called."""
 
 
+class ModelBusyError(ModelError):
+    """The model's service is overloaded, throttled or out of reach, or its spend limit is used up. Later may do."""
+
+
+class RefusalError(ModelError):
+    """The model declined to answer."""
+
+
+class BadReplyError(ModelError):
+    """The model's reply was cut off or malformed, and stayed so when it was asked again."""
+
+
+class BudgetExhaustedError(AssayError):
+    """A paid call does not fit under a cap, so it was not made."""
+
+
 class StoreError(AssayError):
     """The database or the vector index cannot be used."""

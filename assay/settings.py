@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
     NoDecode,
@@ -26,7 +26,7 @@ class Settings(BaseSettings):
 
     home: Path = Field(DEFAULT_HOME, description="Holds all state but the model cache")
     sources: Annotated[tuple[SourceName, ...], NoDecode] = Field(
-        ("library", "arxiv"), min_length=1, description="Where to search, as a comma list"
+        ("library", "arxiv", "web", "scholar"), min_length=1, description="Where to search, as a comma list"
     )
     database_url: str | None = Field(None, description="A SQLAlchemy address; SQLite in the home by default")
     chroma_url: str | None = Field(None, description="A Chroma server; embedded in the home by default")
@@ -47,13 +47,36 @@ class Settings(BaseSettings):
 
     arxiv_url: str = Field("https://export.arxiv.org", description="Serves /api/query and /pdf/<id>")
     arxiv_interval: float = Field(3.0, ge=0, description="Seconds between requests to arXiv, over all processes")
+    wikipedia_url: str = Field("https://en.wikipedia.org", description="Serves /w/api.php; `off` leaves it out")
+    tavily_url: str = Field("https://api.tavily.com", description="Serves /search")
+    tavily_api_key: SecretStr | None = Field(None, description="Adds Tavily to the `web` source")
+    searxng_url: str | None = Field(None, description="Adds a SearXNG server to the `web` source")
+    europe_pmc_url: str = Field(
+        "https://www.ebi.ac.uk/europepmc/webservices/rest", description="Serves /search; `off` leaves it out"
+    )
+    openalex_url: str = Field("https://api.openalex.org", description="Serves /works; `off` leaves it out")
+    openalex_api_key: SecretStr | None = Field(None, description="Raises OpenAlex's daily allowance")
+    crossref_url: str = Field("https://api.crossref.org", description="Serves /works/<doi>")
+    contact_email: str | None = Field(None, description="Sent to sources that give known callers higher limits")
+    private_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
+        (), description="Hosts of your own that search results may point to, though they are not public"
+    )
     http_timeout: float = Field(20.0, gt=0, description="Seconds to wait for an outside source")
     http_retries: int = Field(3, ge=0, description="Further attempts when a source is busy")
     http_backoff: float = Field(3.0, ge=0, description="Seconds before the first retry; it doubles each time")
     search_cache_hours: float = Field(24.0, ge=0, description="How long an outside search's result is reused")
 
+    claude_model: str = Field("claude-sonnet-5-6", description="The model for every role that has none of its own")
+    gather_model: str | None = Field(None, description="Plans searches and chooses what to read")
+    synthesize_model: str | None = Field(None, description="Writes findings")
+    falsify_model: str | None = Field(None, description="Splits claims, writes counter-queries and labels passages")
+    publish_model: str | None = Field(None, description="Writes the answer's prose")
+    claude_timeout: float = Field(180.0, gt=0, description="Seconds to wait for one reply from Claude")
+    claude_max_wait: float = Field(60.0, ge=0, description="Seconds to wait in all, for one call, while Claude is busy")
+    allowance_factor: float = Field(1.0, gt=0, description="Multiplies the token allowances of the steps after gather")
+
     parse_timeout: float = Field(120.0, gt=0, description="Seconds allowed for reading one file")
-    gate_workers: int = Field(4, ge=1, description="Findings tested at the same time")
+    gate_workers: int = Field(8, ge=1, description="Findings tested at the same time")
     lease_seconds: float = Field(20.0, gt=0, description="How long a silent worker keeps its finding")
     recheck_paper_days: float = Field(730, ge=0, description="The age at which a verdict on papers is rechecked")
     recheck_web_days: float = Field(90, ge=0, description="The same, for a verdict that cites a web page")
@@ -64,7 +87,7 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
 
-    @field_validator("sources", "credible_domains", mode="before")
+    @field_validator("sources", "credible_domains", "private_hosts", mode="before")
     @classmethod
     def _split_commas(cls, value: object) -> object:
         return comma_list(value) if isinstance(value, str) else value

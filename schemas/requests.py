@@ -1,15 +1,16 @@
 """What a run was asked to do. It is stored with the run, so that a retry does the same."""
 
 import re
+from datetime import date
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
 from assay.schemas.base import Record
-from assay.schemas.sources import DEFAULT_COLLECTION, SourceName
+from assay.schemas.sources import DEFAULT_COLLECTION, Filters, SourceName
 
 Depth = Literal["shallow", "balanced", "deep"]
-EngineName = Literal["local"]
+EngineName = Literal["local", "claude"]
 
 MAX_TEXT_CHARS = 2000
 ASK_CLAIM_BUDGET = 50
@@ -44,7 +45,23 @@ def _usable(text: str) -> str:
     return text
 
 
+def _first_day(text: str) -> str:
+    try:
+        return date.fromisoformat("-".join([*text.strip().split("-"), "01", "01"][:3])).isoformat()
+    except ValueError:
+        raise ValueError(f"{text!r} is not a date such as 2021, 2021-06 or 2021-06-30") from None
+
+
+def _host(text: str) -> str:
+    host = re.sub(r"^(?:https?://)?(?:\*?\.|www\.(?=.+\.))?|/$", "", text.strip().lower())
+    if not re.fullmatch(r"[\w-]+(?:\.[\w-]+)*", host):
+        raise ValueError(f"{text!r} is not a domain such as example.org")
+    return host
+
+
 UserText = Annotated[str, AfterValidator(_usable)]
+Since = Annotated[str, AfterValidator(_first_day)]
+Domain = Annotated[str, AfterValidator(_host)]
 
 
 class Request(Record):
@@ -62,6 +79,17 @@ class Request(Record):
     max_sources: int | None = Field(None, ge=1)
     query_budget: int | None = Field(None, ge=1, le=10)
     claim_budget: int | None = Field(None, ge=1)
+    max_cost: float | None = Field(None, gt=0, allow_inf_nan=False, description="US dollars, for the whole run")
+    since: Since | None = None
+    include_domains: list[Domain] = []
+    exclude_domains: list[Domain] = []
+
+    @property
+    def filters(self) -> Filters:
+        since = date.fromisoformat(self.since) if self.since else None
+        return Filters(
+            since=since, include_domains=tuple(self.include_domains), exclude_domains=tuple(self.exclude_domains)
+        )
 
     @property
     def limits(self) -> Preset:

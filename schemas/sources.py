@@ -1,14 +1,14 @@
 """Works, the text that is read from them, and the passages that it is cut into."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from pydantic import Field
 
 from assay.schemas.base import Record
 
-SourceName = Literal["library", "arxiv"]
-SourceKind = Literal["library", "arxiv", "web", "scholar"]
+SourceName = Literal["library", "arxiv", "web", "scholar"]
+SourceKind = SourceName
 Origin = Literal["added", "fetched"]
 Retraction = Literal["retracted", "no_notice", "unknown"]
 BlockKind = Literal["heading", "text", "caption", "table", "front", "reference"]
@@ -78,6 +78,18 @@ class Candidate(Record):
     work: Work
     summary: str
     fetch_url: str | None = None
+    published: date | None = None
+
+
+class Filters(Record, frozen=True):
+    """Limits on what outside sources may contribute. A domain covers its subdomains."""
+
+    since: date | None = None
+    include_domains: tuple[str, ...] = ()
+    exclude_domains: tuple[str, ...] = ()
+
+
+NO_FILTERS = Filters()
 
 
 class SearchOutcome(Record):

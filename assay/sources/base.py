@@ -2,11 +2,11 @@
 
 from typing import Protocol
 
-from assay.schemas.sources import Block, Candidate, Document, SearchOutcome
+from assay.schemas.sources import NO_FILTERS, Block, Candidate, Document, Filters, SearchOutcome
 
 
 class Source(Protocol):
-    def search(self, query: str, limit: int) -> SearchOutcome:
+    def search(self, query: str, limit: int, filters: Filters = NO_FILTERS) -> SearchOutcome:
         """Takes plain words. Raises SourceUnavailableError when it cannot ask, and never calls that "no results"."""
 
     def probe(self) -> None:

@@ -16,6 +16,7 @@ import pytest
 from assay.orchestration.session import DEFAULT_ENVIRONMENT, STARTUP_SECONDS
 
 PREFECT = (sys.executable, "-m", "prefect")
+SERVICES = ("ARXIV", "WIKIPEDIA", "TAVILY", "EUROPE_PMC", "OPENALEX", "CROSSREF")
 
 
 class Sandbox:
@@ -57,7 +58,8 @@ class Sandbox:
     def _variables(self) -> dict[str, str]:
         return {
             "ASSAY_HOME": str(self._folder / "assay"),
-            "ASSAY_ARXIV_URL": self.nowhere,
+            **{f"ASSAY_{service}_URL": self.nowhere for service in SERVICES},
+            "ANTHROPIC_BASE_URL": self.nowhere,
             "ASSAY_ARXIV_INTERVAL": "0",
             "ASSAY_HTTP_BACKOFF": "0",
             "PREFECT_HOME": str(self._folder / "prefect"),

@@ -1,6 +1,7 @@
 """A threaded loopback HTTP server whose faults a test can script."""
 
 import itertools
+import json
 import threading
 import time
 from collections.abc import Iterator
@@ -16,6 +17,11 @@ class Request:
     time: float
     query: dict[str, str]
     headers: dict[str, str]
+    method: str = "GET"
+    body: bytes = b""
+
+    def json(self):
+        return json.loads(self.body)
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,10 @@ class Response:
     status: int = 200
     body: bytes = b""
     headers: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def json(cls, value, status=200, headers=None):
+        return cls(status, json.dumps(value).encode(), {"Content-Type": "application/json", **(headers or {})})
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,9 @@ class LoopbackServer:
                 with suppress(ConnectionError):
                     owner._serve(self)
 
+            def do_POST(self):
+                self.do_GET()
+
             def log_message(self, format, *args):
                 """Requests are recorded, not printed."""
 
@@ -102,7 +115,9 @@ class LoopbackServer:
 
     def _serve(self, handler: BaseHTTPRequestHandler) -> None:
         url = urlsplit(handler.path)
-        request = Request(unquote(url.path), time.monotonic(), dict(parse_qsl(url.query)), dict(handler.headers))
+        body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
+        query, headers = dict(parse_qsl(url.query)), dict(handler.headers)
+        request = Request(unquote(url.path), time.monotonic(), query, headers, handler.command, body)
         step = self._record(request)
         if isinstance(step, int):
             step = Response(step)
