@@ -4,6 +4,7 @@ from assay.errors import StoreError
 from assay.settings import Settings
 from assay.store.database import Database
 from assay.store.findings import FindingStore
+from assay.store.ledger import Ledger
 from assay.store.runs import RunStore
 from assay.store.sources import SourceStore
 
@@ -22,3 +23,4 @@ class Store:
         self.sources = SourceStore(self.database)
         self.runs = RunStore(self.database)
         self.findings = FindingStore(self.database)
+        self.ledger = Ledger(self.database)
