@@ -95,6 +95,7 @@ NO_FILTERS = Filters()
 class SearchOutcome(Record):
     candidates: list[Candidate]
     incomplete: str | None = Field(None, description="Why some of the promised results are missing")
+    failed: dict[str, str] = Field({}, description="The services that did not answer, each with its reason")
 
 
 class Section(Record):

@@ -10,7 +10,7 @@ from assay.errors import SourceUnavailableError, UnreadableFileError
 from assay.schemas.sources import Candidate, SearchOutcome
 from assay.sources.arxiv.feed import Page, parse_feed
 from assay.sources.arxiv.ids import ArxivId
-from assay.sources.http import HttpService, ReplyTooLargeError, Turn
+from assay.sources.http import Deadline, HttpService, ReplyTooLargeError, Turn
 
 _MAX_FEED_BYTES = 20_000_000
 # arXiv throttles with 406 as well as with 429.
@@ -42,13 +42,13 @@ class ArxivClient:
             name="arXiv", turn=turn, timeout=timeout, retries=retries, backoff=backoff, busy_statuses=_BUSY
         )
 
-    def search(self, query: str, limit: int) -> SearchOutcome:
+    def search(self, query: str, limit: int, deadline: Deadline | None = None) -> SearchOutcome:
         """The most relevant papers for a ready arXiv query. What arrived is kept if a later page does not."""
         found: dict[str, Candidate] = {}
         start, wanted = 0, limit
         while start < wanted:
             try:
-                page = self._page(Search(query=query), start, min(self._page_size, wanted - start))
+                page = self._page(Search(query=query), start, min(self._page_size, wanted - start), deadline)
             except SourceUnavailableError as error:
                 if not found:
                     raise
@@ -60,11 +60,11 @@ class ArxivClient:
             wanted = min(limit, page.total)
         return SearchOutcome(candidates=list(found.values())[:limit])
 
-    def lookup(self, ids: Sequence[ArxivId]) -> list[Candidate]:
+    def lookup(self, ids: Sequence[ArxivId], deadline: Deadline | None = None) -> list[Candidate]:
         """The papers that arXiv knows among `ids`, in no promised order."""
         names = list(dict.fromkeys(map(str, ids)))
         batches = (names[start : start + self._page_size] for start in range(0, len(names), self._page_size))
-        pages = (self._page(Search(id_list=batch), 0, len(batch)) for batch in batches)
+        pages = (self._page(Search(id_list=batch), 0, len(batch), deadline) for batch in batches)
         return [candidate for page in pages for candidate in page.candidates]
 
     def download(self, id: ArxivId) -> bytes:
@@ -83,7 +83,7 @@ class ArxivClient:
             raise UnreadableFileError("what arXiv sent is not a PDF; try again later")
         return reply.body
 
-    def _page(self, search: Search, start: int, size: int) -> Page:
+    def _page(self, search: Search, start: int, size: int, deadline: Deadline | None) -> Page:
         parameters = urlencode({**search._url_args(), "start": start, "max_results": size})
         reply = self._http.get(
             f"{self._base_url}/api/query?{parameters}",
@@ -91,6 +91,7 @@ class ArxivClient:
             max_seconds=self._max_seconds,
             # A 400 carries an error feed, whose reason parse_feed reports.
             accept=(HTTPStatus.OK, HTTPStatus.BAD_REQUEST),
+            deadline=deadline,
         )
         page = parse_feed(reply.body)
         if not page.candidates and (start > 0 or page.total > 0):

@@ -68,7 +68,7 @@ def _candidate(result: Result) -> Candidate:
         abstract_only=True,
         retraction="retracted" if withdrawn else "no_notice",
     )
-    return Candidate(work=work, summary=_one_line(result.summary))
+    return Candidate(work=work, summary=_one_line(result.summary), published=result.published.date())
 
 
 def _one_line(text: str) -> str:

@@ -34,6 +34,12 @@ class ArxivId:
     def __str__(self) -> str:
         return self.base + (self.version or "")
 
+    @property
+    def year(self) -> int:
+        """The year first posted, with which the number starts. arXiv opened in 1991."""
+        digits = int(self.base.rpartition("/")[2][:2])
+        return digits + (1900 if digits > 90 else 2000)
+
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read an id, address or DOI. As on arXiv, a subject class is dropped: math.GT/0309136 is math/0309136."""

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from datetime import date
 
 # arXiv reads a space as OR, and finds about nothing for many ANDed words.
 _TERMS_PER_QUERY = (4, 3, 2)
@@ -12,12 +13,13 @@ _POSSESSIVE = re.compile(r"['’]s\b")
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)*")
 
 
-def queries_for(terms: Sequence[str]) -> list[str]:
+def queries_for(terms: Sequence[str], since: date | None = None) -> list[str]:
     """Up to three queries, from strict to loose. The most telling term comes first and is dropped last."""
     clauses = list(dict.fromkeys(filter(None, map(_clause, terms))))
     if not clauses:
         return []
-    return list(dict.fromkeys(" AND ".join(clauses[:count]) for count in _TERMS_PER_QUERY))
+    period = [f"submittedDate:[{since.isoformat().replace('-', '')}0000 TO 299912312359]"] if since else []
+    return list(dict.fromkeys(" AND ".join(clauses[:count] + period) for count in _TERMS_PER_QUERY))
 
 
 def _clause(term: str) -> str | None:

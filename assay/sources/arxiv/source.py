@@ -1,20 +1,28 @@
 """arXiv as a source: paced, and cached."""
 
-from datetime import timedelta
 from functools import partial
 
-from assay.schemas.sources import SearchOutcome
+from assay.schemas.sources import NO_FILTERS, Filters, Retraction, SearchOutcome
 from assay.settings import Settings
 from assay.sources.arxiv.client import ArxivClient
+from assay.sources.arxiv.ids import ArxivId
 from assay.sources.arxiv.queries import queries_for
+from assay.sources.filters import allows_address
+from assay.sources.http import Deadline
 from assay.sources.pacing import turn
+from assay.sources.queueing import Queue
+from assay.sources.service import CombinedSource, Service, is_on
 from assay.store.database import Database
-from assay.store.memos import Memos
 from assay.text.words import american, telling_words
 
 
-class ArxivSource:
+class Arxiv(Service):
+    name = "arXiv"
+    max_results = 2000
+
     def __init__(self, settings: Settings, database: Database) -> None:
+        super().__init__(settings, database, settings.arxiv_url)
+        self._queue = Queue()
         self.client = ArxivClient(
             settings.arxiv_url,
             turn=partial(turn, database, "arxiv", settings.arxiv_interval),
@@ -22,24 +30,29 @@ class ArxivSource:
             retries=settings.http_retries,
             backoff=settings.http_backoff,
         )
-        self._cache = Memos(database, f"search {settings.arxiv_url}", timedelta(hours=settings.search_cache_hours))
 
-    def search(self, query: str, limit: int) -> SearchOutcome:
-        """Loosens the query until it finds something."""
-        for arxiv_query in queries_for(telling_words(american(query))):
-            outcome = self._cached_search(arxiv_query, limit)
-            if outcome.candidates:
-                return outcome
-        return SearchOutcome(candidates=[])
+    def covers(self, filters: Filters) -> bool:
+        return allows_address(filters, "https://arxiv.org")
+
+    def queries(self, query: str, filters: Filters) -> list[str]:
+        return queries_for(telling_words(american(query)), filters.since)
+
+    def ask(self, query: str, size: int, filters: Filters, deadline: Deadline) -> SearchOutcome:
+        with self._queue.place(deadline):
+            return self.client.search(query, size, deadline)
 
     def probe(self) -> None:
-        self.client.search("all:research", 1)
+        self.ask("all:research", 1, NO_FILTERS, self.deadline())
 
-    def _cached_search(self, query: str, limit: int) -> SearchOutcome:
-        key = f"{limit} {query}"
-        outcome = self._cache.get(key, SearchOutcome)
-        if outcome is None:
-            outcome = self.client.search(query, limit)
-            if not outcome.incomplete:
-                self._cache.put(key, outcome)
-        return outcome
+    def retraction(self, arxiv_id: str, deadline: Deadline) -> Retraction:
+        """Whether the latest version is a withdrawal."""
+        with self._queue.place(deadline):
+            found = self.client.lookup([ArxivId(arxiv_id)], deadline)
+        return found[0].work.retraction if found else "unknown"
+
+
+class ArxivSource(CombinedSource):
+    def __init__(self, settings: Settings, database: Database) -> None:
+        arxiv = Arxiv(settings, database)
+        super().__init__("arXiv", [arxiv] if is_on(settings.arxiv_url) else [])
+        self.client = arxiv.client
