@@ -5,7 +5,9 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
+from assay.runs.budget import Budget
 from assay.runs.run import Run
+from assay.schemas.costs import Usage
 from assay.schemas.requests import Request
 from assay.settings import Settings
 from assay.store import Store
@@ -31,3 +33,10 @@ def answered(turn, text: str) -> list[dict]:
     """The two messages that follow a turn of tool calls."""
     results = [{"type": "tool_result", "tool_use_id": call.id, "content": text} for call in turn.tool_calls]
     return [{"role": "assistant", "content": turn.content}, {"role": "user", "content": results}]
+
+
+def spend(run: Run, role: str, input_tokens: int, output_tokens: int = 0, **settings) -> None:
+    """Reserves and settles a call of this size."""
+    budget = Budget(Settings(**settings), run)
+    with budget.reserve(role, input_tokens, output_tokens) as reservation, run.store.database.write() as connection:
+        reservation.settle(connection, Usage(input_tokens=input_tokens, output_tokens=output_tokens))
