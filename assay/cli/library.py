@@ -1,7 +1,8 @@
 """`add`, `list`, `info`, `remove` and `search`."""
 
+import os
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,12 +24,14 @@ SourceId = Annotated[str, typer.Argument(metavar="ID", help="A source's id, as `
 
 @app.command()
 def add(
-    paths: Annotated[list[Path], typer.Argument(help="Files and folders.")],
+    # Not Path, which would collapse the "//" of an address.
+    paths: Annotated[list[str], typer.Argument(help="Files, folders, web addresses and DOIs.")],
     collection: Collection = DEFAULT,
     as_json: Json = False,
 ) -> None:
-    """Add PDF, HTML, Markdown, text and JSON Lines files to the library."""
-    report = add_files(paths, collection)
+    """Add PDF, HTML, Markdown, text and JSON Lines files, web pages and papers to the library."""
+    references = list(filter(_is_reference, paths))
+    report = add_files([Path(path) for path in paths if path not in references], collection, references)
     if as_json:
         groups = {"added": report.added, "updated": report.updated, "unchanged": report.unchanged}
         ids = {name: [work.source_id for work in works] for name, works in groups.items()}
@@ -119,14 +122,21 @@ def search(
         progress.advance()
 
 
-def add_files(paths: Sequence[Path], collection: str) -> "AddReport":
-    """Reports each bad file. Raises if nothing at all could be added."""
-    from assay.library.files import add_paths
+def add_files(paths: Sequence[Path], collection: str, references: Sequence[str] = ()) -> "AddReport":
+    """Reports each bad file, address or DOI. Raises if nothing at all could be added."""
+    from assay.library.files import AddReport, add_paths
     from assay.runs.inputs import checked_collection
     from assay.tasks.workspace import workspace
 
-    space = workspace()
-    report = add_paths(space.library, paths, checked_collection(collection), parse_timeout=space.settings.parse_timeout)
+    space, collection = workspace(), checked_collection(collection)
+    timeout = space.settings.parse_timeout
+    report = add_paths(space.library, paths, collection, parse_timeout=timeout) if paths else AddReport()
+    if references:
+        from assay.sources.adding import ReferenceAdder
+
+        adder = ReferenceAdder(space.library, collection, space.arxiv.client, space.scholar, space.fetcher, timeout)
+        with closing(space.fetcher):
+            adder.add_all(references, report)
     for warning in report.warnings:
         say(f"warning: {warning}")
     for problem in report.problems:
@@ -155,6 +165,15 @@ def show_holdings(holdings: Sequence["Holding"], *, as_json: bool) -> None:
         show_table(("ID", "YEAR", "TITLE"), ((h.work.source_id, h.work.year, h.work.title) for h in holdings))
     else:
         say("Nothing here yet. Add sources with `assay add PATH` or `assay arxiv add ID`.")
+
+
+def _is_reference(text: str) -> bool:
+    """A file wins over a DOI or an address of the same name."""
+    if os.path.lexists(text):  # Path's own test raises on a long address.
+        return False
+    from assay.sources.adding import is_reference
+
+    return is_reference(text)
 
 
 def _find(store: "Store", collection: str, source_id: str) -> "Holding":
