@@ -70,10 +70,10 @@ class EuropePmcServer(_Catalogue):
             return Response.json({"errCode": 404, "errMsg": "No search criteria provided, or they are not valid."})
         else:
             hits = [article for article in self.articles if article.matches(text, since)]
-        results = [self._record(article, parameters.get("resultType") == "core") for article in hits[:size]]
+        results = [self._entry(article, parameters.get("resultType") == "core") for article in hits[:size]]
         return Response.json({"version": "6.9", "hitCount": len(hits), "resultList": {"result": results}})
 
-    def _record(self, article: Article, core: bool) -> dict:
+    def _entry(self, article: Article, core: bool) -> dict:
         names = (f"{name.split()[-1]} {name[0]}" for name in article.authors)
         record = {
             "id": str(article.number),
@@ -103,11 +103,11 @@ class OpenAlexServer(_Catalogue):
         fields = query["select"].split(",") if "select" in query else None
         if query.get("api_key", self.KEY) != self.KEY:
             return Response.json({"error": "Invalid API key", "message": f"{query['api_key']} is not known."}, 401)
-        if set(query) - self._PARAMETERS or set(fields or ()) - set(self._record(Article(0, None, "", ""), None)):
+        if set(query) - self._PARAMETERS or set(fields or ()) - set(self._entry(Article(0, None, "", ""), None)):
             return self._invalid()
         if request.path.startswith("/works/doi:"):
             found = self._with_doi(request.path.removeprefix("/works/doi:"))
-            return Response.json(self._record(found[0], fields)) if found else NOT_FOUND
+            return Response.json(self._entry(found[0], fields)) if found else NOT_FOUND
         if request.path != "/works":
             return NOT_FOUND
         text, size = query.get("search", ""), int(query.get("per_page", 25))
@@ -115,13 +115,13 @@ class OpenAlexServer(_Catalogue):
         if not period or not 1 <= size <= 100 or re.search(r"[|!*?]", text):
             return self._invalid()
         hits = [article for article in self.articles if article.matches(text, period[1] or "")]
-        results = [self._record(article, fields) for article in hits[:size]]
+        results = [self._entry(article, fields) for article in hits[:size]]
         return Response.json({"meta": {"count": len(hits), "page": 1, "per_page": size}, "results": results})
 
     def _invalid(self) -> Response:
         return Response.json({"error": "Invalid query parameters error.", "message": "See the documentation."}, 400)
 
-    def _record(self, article: Article, fields: list[str] | None) -> dict:
+    def _entry(self, article: Article, fields: list[str] | None) -> dict:
         index: dict[str, list[int]] = {}
         for position, word in enumerate(article.abstract.split()):
             index.setdefault(word, []).append(position)
