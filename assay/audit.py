@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from assay.errors import StoreError
 from assay.gate import RULES_VERSION
+from assay.gate.prose import prose_fault
 from assay.gate.remediation import settle
 from assay.reports.answer import as_text
 from assay.runs.run import Run
@@ -110,10 +111,13 @@ class _Auditor:
             if (citation.snapshot_id, citation.start, citation.raw_excerpt) not in recorded:
                 yield f"Citation [{citation.number}] is not a quote of any finding or its evidence."
         sayable = {*(finding.content for finding in findings), *(quote.attributed for quote in quotes)}
-        shown = [statement.text for statement in result.statements if statement.role != "headline"]
+        shown = [
+            statement.text for statement in result.statements if statement.role != "headline" and not statement.written
+        ]
         shown += [quote.attributed for dispute in result.disputes for quote in (*dispute.one_side, *dispute.other_side)]
         for text in (text for text in shown if text not in sayable):
             yield f"The answer says “{text[:60]}”, which is no finding and no recorded quote."
+        yield from self._prose(result, findings)
         if result.answer != as_text(result.statements, result.findings):
             yield "The answer's text differs from its statements."
         path = self._run.result_path
@@ -122,6 +126,14 @@ class _Auditor:
                 yield f"{path} differs from the stored result. Delete it, and `assay replay` writes it again."
         except ValidationError:
             yield f"{path} is not a valid result. Delete it, and `assay replay` writes it again."
+
+    def _prose(self, result: Result, findings: list[Finding]) -> Iterator[str]:
+        accepted = {event.decision for event in self._run.store.runs.events(self._run.id, "sentence_accepted")}
+        sayable = {finding.id: finding for finding in findings if finding.attempted and not finding.is_withheld}
+        for sentence in (statement for statement in result.statements if statement.written):
+            unchecked = None if sentence.text in accepted else "the trace does not show that it was checked"
+            if fault := prose_fault(sentence.text, sentence.finding_ids, sayable) or unchecked:
+                yield f"The answer says “{sentence.text[:60]}”, but {fault}."
 
 
 def _queries(finding: Finding) -> Iterator[str]:

@@ -76,7 +76,8 @@ class Settings(BaseSettings):
     allowance_factor: float = Field(1.0, gt=0, description="Multiplies the token allowances of the steps after gather")
 
     parse_timeout: float = Field(120.0, gt=0, description="Seconds allowed for reading one file")
-    gate_workers: int = Field(8, ge=1, description="Findings tested at the same time")
+    gate_workers: int = Field(4, ge=1, description="Findings that the local engine tests at the same time")
+    claude_workers: int = Field(8, ge=1, description="The same for Claude, which mostly waits for replies")
     lease_seconds: float = Field(20.0, gt=0, description="How long a silent worker keeps its finding")
     recheck_paper_days: float = Field(730, ge=0, description="The age at which a verdict on papers is rechecked")
     recheck_web_days: float = Field(90, ge=0, description="The same, for a verdict that cites a web page")

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from assay.engines.local.facts import Signals, candidates
 from assay.schemas.sources import DEFAULT_COLLECTION
 from assay.store.passages import Scope
-from assay.tasks.gather import PASSAGES_A_QUERY, PASSAGES_A_WORK
+from assay.tasks.desk import PASSAGES_A_QUERY, PASSAGES_A_WORK
 from benchmarks import probes
 from benchmarks.claims import open_corpus
 

@@ -40,11 +40,11 @@ class Outcome(NamedTuple):
     stances: dict[str, str]
 
 
-def compare(data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case]) -> None:
+def compare(data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case], engine: list[str]) -> None:
     home, claims = open_corpus(data, work, corpus).settings.home, work / f"claims-{corpus}.txt"
     claims.write_text("\n".join(case.claim for case in chosen), encoding="utf-8")
 
-    shipped = assay(home, "check", "--file", claims, "--sources", "library", "--json")
+    shipped = assay(home, "check", "--file", claims, "--sources", "library", "--json", *engine)
     findings = map(Finding.model_validate_json, shipped.stdout.splitlines())
     print(f"\n{corpus}: Assay")
     _report(corpus, [Outcome(case, f.verdict, _stances(f)) for case, f in zip(chosen, findings, strict=True)])
@@ -84,7 +84,12 @@ def main() -> None:
     parser.add_argument("--split", choices=probes.SPLITS, default="report")
     parser.add_argument("--limit", type=int, help="only a random sample of this many claims from each corpus")
     parser.add_argument("--work", type=Path, default=Path(".benchmarks"))
+    parser.add_argument("--engine", choices=("local", "claude"), default="local")
+    parser.add_argument("--max-cost", help="US dollars for each corpus; required with claude")
     arguments = parser.parse_args()
+    if arguments.engine == "claude" and not arguments.max_cost:
+        parser.error("--engine claude spends money: say how much with --max-cost")
+    engine = ["--engine", arguments.engine, *(["--max-cost", arguments.max_cost] if arguments.max_cost else [])]
     if unknown := set(arguments.parts).difference(PARTS):
         parser.error(f"no such part: {min(unknown)}")
     for part in arguments.parts or PARTS:
@@ -93,7 +98,7 @@ def main() -> None:
         else:
             corpus: Corpus = "scifact" if part == "scifact" else "papers"
             chosen = cases(arguments.data, corpus, arguments.split)[: arguments.limit]
-            compare(arguments.data, arguments.work.resolve(), corpus, chosen)
+            compare(arguments.data, arguments.work.resolve(), corpus, chosen, engine)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,10 @@ def check(
     sources: list[SourceName] | None = None,
     collection: str = DEFAULT_COLLECTION,
     run_key: str | None = None,
+    max_cost: float | None = None,
+    since: str | None = None,
+    include_domains: list[str] | None = None,
+    exclude_domains: list[str] | None = None,
 ) -> Result | State[Result]:
     """Try to disprove each claim.
 
@@ -35,13 +39,27 @@ def check(
         sources: Where to search. By default, the worker's ASSAY_SOURCES.
         collection: The part of the library to search.
         run_key: In place of claims, the id of a stored run whose findings to test.
+        max_cost: The most that the claude engine may spend on the whole run, in US dollars.
+        since: Leave out sources from before this date, such as 2021 or 2021-06-30.
+        include_domains: Take outside sources only from these sites.
+        exclude_domains: Take no outside source from these sites.
     """
     space = workspace()
     if run_key:
         run = space.run(run_key)
     elif claims:
         texts = [checked_text(claim, f"Claim {number}") for number, claim in enumerate(claims, 1)]
-        request = make_request(space.settings, depth=depth, engine=engine, sources=sources, collection=collection)
+        request = make_request(
+            space.settings,
+            depth=depth,
+            engine=engine,
+            sources=sources,
+            collection=collection,
+            max_cost=max_cost,
+            since=since,
+            include_domains=include_domains,
+            exclude_domains=exclude_domains,
+        )
         run = start_run(request, describe_claims(texts))
         commit_claims(run, texts)
     else:

@@ -9,7 +9,6 @@ from prefect.runtime import flow_run
 from prefect.states import Completed
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from assay.runs.inputs import check_request
 from assay.runs.run import Run
 from assay.schemas.requests import Request
 from assay.schemas.results import Result
@@ -19,13 +18,14 @@ from assay.tasks.workspace import workspace
 
 def bounded_runner() -> Any:
     """Prefect's default starts a thread for every task."""
-    return ThreadPoolTaskRunner(max_workers=load_settings().gate_workers)
+    settings = load_settings()
+    return ThreadPoolTaskRunner(max_workers=max(settings.gate_workers, settings.claude_workers))
 
 
 def start_run(request: Request, subject: str) -> Run:
     """Keyed by the flow run's id, so that a retry finds it again."""
     space = workspace()
-    check_request(space.store, request)
+    space.check(request)
     return Run.start(space.store, space.settings.home, str(flow_run.id), request, subject)
 
 

@@ -5,19 +5,23 @@ from prefect.states import Completed
 
 from assay.flows.check import check
 from assay.schemas.rechecks import Recheck
+from assay.schemas.requests import EngineName
 from assay.schemas.sources import SourceName
 from assay.tasks.recheck import compare_verdicts, create_successors, find_due
 
 
 @flow(name="recheck", persist_result=False)
-def recheck(finding_ids: list[str] | None = None, sources: list[SourceName] | None = None) -> State[Recheck]:
+def recheck(
+    finding_ids: list[str] | None = None, sources: list[SourceName] | None = None, engine: EngineName = "local"
+) -> State[Recheck]:
     """Test again the findings whose verdict is old, or whose subject has new sources in the library.
 
     Args:
         finding_ids: Recheck these, whether or not they are due.
         sources: Where to search. By default, where each finding's own run did.
+        engine: What tests them. Only `claude` spends money, whichever engine tested them first.
     """
-    run_ids = create_successors(find_due(finding_ids or []), sources)
+    run_ids = create_successors(find_due(finding_ids or []), sources, engine)
     for run_id in run_ids:
         check(run_key=run_id)
     report = compare_verdicts(run_ids)

@@ -30,6 +30,10 @@ def research(
     query_budget: int | None = None,
     claim_budget: int | None = None,
     run_key: str | None = None,
+    max_cost: float | None = None,
+    since: str | None = None,
+    include_domains: list[str] | None = None,
+    exclude_domains: list[str] | None = None,
 ) -> Result | State[Result]:
     """Answer a question, and try to disprove each finding before showing it.
 
@@ -47,6 +51,10 @@ def research(
         query_budget: Searches against each claim, 1 to 10.
         claim_budget: How many claims to test. The rest stay pending.
         run_key: The id of an unfinished run to go on with, as it was first asked.
+        max_cost: The most that the claude engine may spend on the whole run, in US dollars.
+        since: Leave out sources from before this date, such as 2021 or 2021-06-30.
+        include_domains: Take outside sources only from these sites.
+        exclude_domains: Take no outside source from these sites.
     """
     request = make_request(
         workspace().settings,
@@ -62,6 +70,10 @@ def research(
         max_sources=max_sources,
         query_budget=query_budget,
         claim_budget=claim_budget,
+        max_cost=max_cost,
+        since=since,
+        include_domains=include_domains,
+        exclude_domains=exclude_domains,
     )
     run = workspace().run(run_key) if run_key else start_run(request, request.question or "")
     with recording_failure(run):

@@ -68,6 +68,7 @@ class Statement(Record):
     text: str
     citations: list[int] = []
     finding_ids: list[str] = []
+    written: bool = Field(False, description="An engine's prose, in place of its findings' own words")
 
 
 class ConfidenceFactors(Record):

@@ -1,13 +1,13 @@
-"""Step 2: download, read and index arXiv papers. One task a paper; one bad paper does not fail the run."""
+"""Step 2: download, read and index the papers and pages that gather chose. One task each; a bad one is a gap."""
 
 from prefect import task
 
 from assay.errors import SourceUnavailableError, UnreadableFileError
-from assay.library.library import FETCHED
 from assay.schemas.results import Gap
 from assay.schemas.sources import Candidate, Work
 from assay.sources.arxiv.ids import ArxivId
-from assay.sources.arxiv.papers import add_paper, ingest
+from assay.sources.arxiv.papers import add_paper
+from assay.tasks.fetching import fetch
 from assay.tasks.policy import RETRIED
 from assay.tasks.workspace import workspace
 
@@ -18,16 +18,13 @@ def ingest_paper(run_id: str, paper: Candidate) -> list[Gap]:
     run, work = space.run(run_id), paper.work
     with run.step("arxiv-ingest", work.source_id):
         try:
-            snapshot, problems = ingest(
-                space.arxiv.client, space.library, paper, FETCHED, parse_timeout=space.settings.parse_timeout
-            )
+            _, problems = fetch(space, run, "arxiv-ingest", paper)
         except SourceUnavailableError as error:
             problems = [f"could not be downloaded ({error})"]
         except UnreadableFileError as error:
             problems = [f"could not be read ({error})"]
-        else:
-            run.record("arxiv-ingest", "fetch", work.locator, content_hash=snapshot.content_hash)
-    gaps = [Gap(topic=work.title, detail=f"{work.source_id}: {p}", category="access_denied") for p in problems]
+    name = work.source_id if work.source == "arxiv" else work.locator
+    gaps = [Gap(topic=work.title, detail=f"{name}: {p}", category="access_denied") for p in problems]
     for gap in gaps:
         run.record_gap("arxiv-ingest", gap)
     return gaps

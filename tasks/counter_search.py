@@ -1,21 +1,26 @@
 """Tests one claim: runs the searches against it, and has the engine label what they find."""
 
-from itertools import chain, cycle, zip_longest
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 from assay.engines.base import ClaimPlan, Engine, Judgement
-from assay.errors import SourceUnavailableError
+from assay.errors import SourceUnavailableError, UnreadableFileError
 from assay.gate.credibility import credibility
+from assay.library.passages import cut
 from assay.library.quotes import checked_quote
 from assay.runs.run import Run
 from assay.schemas.findings import Claim, Evidence, Finding, Query
-from assay.schemas.sources import Passage, Quote, SourceName
+from assay.schemas.sources import Candidate, Passage, Quote, SourceName
 from assay.sources.base import summary_document
-from assay.tasks.searching import Gathered, library_scope, search
+from assay.tasks.fetching import read
+from assay.tasks.searching import Gathered, admissible, interleaved, library_scope, search
 from assay.tasks.workspace import Workspace
+from assay.text.words import coverage
 
 PASSAGES_A_QUERY = 12
 PASSAGES_A_WORK = 5
 CANDIDATES_A_QUERY = 5
+PAGES_A_QUERY = 3
 
 
 class InvalidRecordError(Exception):
@@ -41,10 +46,11 @@ class CounterSearch:
 
     def test(self, plan: ClaimPlan, claim: Claim) -> None:
         """Fills in the claim's record."""
-        found = [*self._search_library(claim.queries), *(self._search_outside(q) for q in claim.queries)]
-        # Each query's best passage, then each query's second best, and so on.
-        interleaved = filter(None, chain.from_iterable(zip_longest(*found)))
-        passages = {passage.key: passage for passage in interleaved if passage.work.retraction != "retracted"}
+        outside = [query for query in claim.queries if query.source != "library"]
+        with ThreadPoolExecutor() as pool:
+            searching = [pool.submit(self._search_outside, query, claim.text) for query in outside]
+            found = interleaved([*self._search_library(claim.queries), *(each.result() for each in searching)])
+        passages = {passage.key: passage for passage in admissible(self._space, self._run, found)}
         if passages:
             judgement = self._engine.judge(plan, list(passages.values()), self._rivals)
             passages |= {rival.key: rival for rival in self._rivals if rival.key not in passages}
@@ -60,24 +66,36 @@ class CounterSearch:
             _record_hits(query, passages)
         return found
 
-    def _search_outside(self, query: Query) -> list[Passage]:
-        if query.source == "library":
-            return []
+    def _search_outside(self, query: Query, claim: str) -> list[Passage]:
+        limit, down = PAGES_A_QUERY if query.source == "web" else CANDIDATES_A_QUERY, self._gathered.services_down
         try:
-            outcome = search(self._space, self._run, query.source, query.text, CANDIDATES_A_QUERY)
+            outcome = search(self._space, self._run, query.source, query.text, limit, down)
         except SourceUnavailableError as error:
             query.outcome, query.error = "failed", str(error)
             return []
         library, scope = self._space.library, self._gathered.fetched_scope
         full_texts = library.retrieve([query.text], scope, PASSAGES_A_QUERY)[0] if scope else []
-        read = {passage.work.source_id for passage in full_texts}
-        fresh = [candidate for candidate in outcome.candidates if candidate.work.source_id not in read]
-        summaries = [passage for candidate in fresh for passage in library.keep(summary_document(candidate))]
-        passages = [passage for pair in zip_longest(full_texts, summaries) for passage in pair if passage]
+        known = {passage.work.source_id for passage in full_texts}
+        fresh = [hit for hit in outcome.candidates if hit.work.source_id not in known]
+        with ThreadPoolExecutor() as pool:
+            texts = list(pool.map(lambda hit: self._passages_of(hit, claim), fresh))
+        passages = interleaved([full_texts, [passage for text in texts for passage in text]])
         _record_hits(query, passages)
         if outcome.incomplete:
             query.outcome, query.error = "failed", outcome.incomplete
         return passages
+
+    def _passages_of(self, hit: Candidate, claim: str) -> list[Passage]:
+        """A paper's abstract states its results. A page's snippet is only a fragment, so the page is read."""
+        if hit.work.source != "web":
+            return self._space.library.keep(summary_document(hit)) if hit.summary.strip() else []
+        try:
+            page, _ = read(self._space, self._run, "falsify", hit)
+        except (SourceUnavailableError, UnreadableFileError) as error:
+            self._run.record("falsify", "fetch_failed", f"{hit.work.locator}: {error}")
+            return []
+        passages = cut(page, self._space.models.embedder)
+        return sorted(passages, key=lambda passage: -coverage(claim, passage.text))[:PASSAGES_A_WORK]
 
     def _evidence(self, judgement: Judgement, passages: dict[str, Passage]) -> list[Evidence]:
         evidence = []

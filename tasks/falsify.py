@@ -7,7 +7,8 @@ from prefect import get_run_logger, task
 from prefect.exceptions import MissingContextError
 from pydantic import ValidationError
 
-from assay.engines.base import ClaimPlan
+from assay.engines.base import MAX_CLAIMS, ClaimPlan
+from assay.errors import BadReplyError, BudgetExhaustedError, ModelBusyError, RefusalError
 from assay.gate.remediation import defer, settle
 from assay.gate.verdict import claim_verdict
 from assay.progress import log
@@ -21,6 +22,9 @@ from assay.tasks.policy import RETRIED
 from assay.tasks.workspace import Workspace, workspace
 
 OVER_THE_CLAIM_BUDGET = "past the claim budget"
+OUT_OF_BUDGET = "out of budget"
+# What keeps a model from testing one finding now. The finding keeps its round for later.
+_SETBACKS = (BudgetExhaustedError, ModelBusyError, RefusalError, BadReplyError)
 
 
 class _Split(Record):
@@ -31,7 +35,9 @@ class _Split(Record):
 def falsify(run_id: str, finding_id: str) -> Verdict | None:
     """Returns the verdict, or None if the finding is still pending."""
     space = workspace()
-    finding = gate(space, space.run(run_id), finding_id)
+    run = space.run(run_id)
+    with space.gate_slots[run.request.engine]:
+        finding = gate(space, run, finding_id)
     return finding.verdict if finding.attempted else None
 
 
@@ -66,9 +72,9 @@ def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
     if not _within_claim_budget(space, run, finding):
         return defer(finding, OVER_THE_CLAIM_BUDGET)
     counter_search = CounterSearch(space, run, space.engine(run), finding)
-    plans = _split(space, run, finding)
-    claims = [counter_search.plan(plan) for plan in plans]
     try:
+        plans = _split(space, run, finding)
+        claims = [counter_search.plan(plan) for plan in plans]
         for plan, claim in zip(plans, claims, strict=True):
             counter_search.test(plan, claim)
             if claim_verdict(claim) == "falsified":
@@ -76,6 +82,8 @@ def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
         return settle(finding, claims, now())
     except (InvalidRecordError, ValidationError) as error:
         return defer(finding, f"its record is not valid: {str(error).splitlines()[0]}")
+    except _SETBACKS as error:
+        return defer(finding, f"{OUT_OF_BUDGET}. {error}" if isinstance(error, BudgetExhaustedError) else str(error))
 
 
 def _split(space: Workspace, run: Run, finding: Finding) -> list[ClaimPlan]:
@@ -87,10 +95,11 @@ def _split(space: Workspace, run: Run, finding: Finding) -> list[ClaimPlan]:
 def _within_claim_budget(space: Workspace, run: Run, finding: Finding) -> bool:
     """Claims are counted in the findings' order, so the outcome does not depend on which task is quicker."""
     left = run.request.claim_limit
-    if left is None:
+    if left is None or MAX_CLAIMS * (space.store.findings.ids_of_run(run.id).index(finding.id) + 1) <= left:
         return True
     for earlier in space.store.findings.of_run(run.id):
-        left -= len(earlier.verification.claims or _split(space, run, earlier))
+        with suppress(*_SETBACKS):  # One that cannot be split is not tested either.
+            left -= len(earlier.verification.claims or _split(space, run, earlier))
         if left < 0 or earlier.id == finding.id:
             break
     return left >= 0

@@ -4,12 +4,12 @@ from typing import Any
 
 from prefect.cache_policies import NO_CACHE
 
-from assay.errors import InputError, ModelError, SourceUnavailableError
+from assay.errors import BudgetExhaustedError, InputError, ModelError, SourceUnavailableError
 
 
 def _may_pass(_task: Any, _task_run: Any, state: Any) -> bool:
-    """Bad input and a missing model stay as they are, and sources back off by themselves."""
-    return not isinstance(state.data, InputError | ModelError | SourceUnavailableError)
+    """Bad input and a spent budget stay as they are, and sources and models back off by themselves."""
+    return not isinstance(state.data, BudgetExhaustedError | InputError | ModelError | SourceUnavailableError)
 
 
 # The store makes a task safe to repeat. Prefect's cache would only hide a change in it.

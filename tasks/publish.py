@@ -1,6 +1,7 @@
 """Step 5: write the answer from the store's gated findings and disputes, and save it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from prefect import task
 
@@ -10,16 +11,18 @@ from assay.gate.disputes import find_disputes
 from assay.gate.independence import count_independent
 from assay.gate.support import supporting_works
 from assay.reports.answer import Answer
+from assay.runs.budget import Budget
 from assay.runs.run import Run
 from assay.schemas.base import now
 from assay.schemas.findings import Finding
 from assay.schemas.results import ConfidenceFactors, CostMetadata, DiscoveryEvent, Dispute, Gap, OpenQuestion, Result
 from assay.schemas.sources import Work
-from assay.tasks.falsify import OVER_THE_CLAIM_BUDGET
+from assay.tasks.falsify import OUT_OF_BUDGET, OVER_THE_CLAIM_BUDGET
 from assay.tasks.policy import RETRIED
 from assay.tasks.searching import Gathered
 from assay.tasks.synthesize import Synthesized
 from assay.tasks.workspace import Workspace, workspace
+from assay.tasks.writing import checked_prose
 
 CURRENT_YEARS = 2
 RECENT_YEARS = 5
@@ -54,13 +57,22 @@ def _result(space: Workspace, run: Run) -> Result:
     gaps = [*gathered.gaps, *synthesized.gaps, *synthesis.gaps, *_dispute_gaps(subject, disputes)]
     # An outage is never reported as "nothing found", and leaves the run open to `resume`.
     outage = not gathered.sources or bool(gathered.papers and not synthesized.tokens_read)
-    gaps += _untested(findings) if findings or outage else _missing_answer(subject, gaps)
-    answer = Answer(checked_here, disputes, is_question=is_question, searched_anything=not outage)
+    unfinished = outage or synthesized.over_budget
+    gaps += _untested(findings) if findings or unfinished else _missing_answer(subject, gaps)
+    answer = Answer(
+        checked_here,
+        disputes,
+        is_question=is_question,
+        searched_anything=not outage,
+        over_budget=synthesized.over_budget,
+        write=partial(checked_prose, space, run),
+    )
+    paid = Budget(space.settings, run).spent() if run.request.engine == "claude" else None
     relevance = synthesis.relevance if is_question else 1.0
     exhausted = any(gap.category == "budget_exhausted" for gap in gaps)
     return Result(
         question=subject,
-        status="complete" if not outage and all(finding.attempted for finding in findings) else "partial",
+        status="complete" if not unfinished and all(finding.attempted for finding in findings) else "partial",
         answer=answer.text,
         statements=answer.statements,
         findings=findings,
@@ -72,12 +84,12 @@ def _result(space: Workspace, run: Run) -> Result:
         confidence=answer_confidence(answer.findings_shown, relevance, disputed=bool(disputes)),
         confidence_factors=_factors(space, answer.findings_shown, findings, relevance, exhausted),
         cost_metadata=CostMetadata(
-            tokens_used=synthesized.tokens_read,
+            tokens_used=paid.tokens if paid else synthesized.tokens_read,
             iterations_run=gathered.iterations,
             wall_time_sec=_wall_time(run),
             budget_exhausted=exhausted,
             model_id=space.engine(run).model_id,
-            estimated_cost_usd=0.0,
+            estimated_cost_usd=paid.cost_usd if paid else 0.0,
         ),
         searched=_searched(gathered),
         trace_id=run.id,
@@ -113,7 +125,7 @@ def _wall_time(run: Run) -> float:
 
 
 def _missing_answer(subject: str, gaps: Sequence[Gap]) -> list[Gap]:
-    if any(gap.category == "scope_exceeded" for gap in gaps):
+    if any(gap.category in ("scope_exceeded", "source_not_found") for gap in gaps):
         return []
     detail = "Nothing in the sources searched answers the question. Add papers on it, or widen --sources."
     return [Gap(topic=subject, detail=detail, category="source_not_found")]
@@ -125,7 +137,9 @@ def _untested(findings: Sequence[Finding]) -> list[Gap]:
         Gap(
             topic="the gate",
             detail=f"{reason.rstrip('.')} ({reasons.count(reason)} of {len(findings)} findings).",
-            category="budget_exhausted" if OVER_THE_CLAIM_BUDGET in reason else "access_denied",
+            category="budget_exhausted"
+            if OVER_THE_CLAIM_BUDGET in reason or OUT_OF_BUDGET in reason
+            else "access_denied",
         )
         for reason in dict.fromkeys(reasons)
     ]
@@ -154,6 +168,10 @@ def _factors(
 def _searched(gathered: Gathered) -> str:
     size = f"({gathered.library_size:,} source{'s' * (gathered.library_size != 1)})"
     if gathered.sources == ["library"]:
-        return f"Searched your library only {size}."
+        size = f"only {size}"
     names = [_SOURCE_NAMES.get(name, f"your library {size}") for name in gathered.sources]
-    return f"Searched {' and '.join(names)}." if names else "No source could be searched."
+    listed = " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    topics = {gap.topic for gap in gathered.gaps}
+    down = [*(words for name, words in _SOURCE_NAMES.items() if name in topics), *sorted(gathered.services_down)]
+    missed = f" Not reached: {', '.join(down)}." if down else ""
+    return (f"Searched {listed}." if names else "No source could be searched.") + missed

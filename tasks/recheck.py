@@ -14,9 +14,10 @@ from assay.runs.run import Run
 from assay.schemas.base import now
 from assay.schemas.findings import AssayExtension, Extensions, Finding, Provenance
 from assay.schemas.rechecks import Change, Due, Recheck
-from assay.schemas.requests import Request
-from assay.schemas.sources import Holding, SourceName
+from assay.schemas.requests import EngineName, Request
+from assay.schemas.sources import Filters, Holding, SourceName
 from assay.store.passages import Scope
+from assay.tasks.keys import anthropic_key
 from assay.tasks.policy import RETRIED
 from assay.tasks.searching import Gathered, usable_sources
 from assay.tasks.workspace import Workspace, workspace
@@ -46,15 +47,17 @@ def find_due(finding_ids: Sequence[str] = ()) -> list[Due]:
 
 
 @task(name="create-successors", **RETRIED)
-def create_successors(due: Sequence[Due], sources: list[SourceName] | None) -> list[str]:
+def create_successors(due: Sequence[Due], sources: list[SourceName] | None, engine: EngineName = "local") -> list[str]:
     """Returns the runs to gate, with any that an earlier recheck left unfinished."""
     space = workspace()
+    if engine == "claude":
+        anthropic_key()  # Without one, the successors could never be tested.
     open_to_it = {finding.id: finding for finding in space.store.findings.without_successor()}
     groups: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in (open_to_it[each.finding_id] for each in due if each.finding_id in open_to_it):
         original = _request_of(space, finding)
-        where = original.model_dump(include={"collection", "only", "depth", "query_budget"})
-        groups[Request(**where, sources=sources or original.sources).model_dump_json()].append(finding)
+        where = original.model_dump(include={"collection", "only", "depth", "query_budget", *Filters.model_fields})
+        groups[Request(**where, engine=engine, sources=sources or original.sources).model_dump_json()].append(finding)
     for request, findings in groups.items():
         subject = f"Recheck of {len(findings)}, from: {findings[0].content}"
         run = Run.start(space.store, space.settings.home, str(uuid4()), Request.model_validate_json(request), subject)

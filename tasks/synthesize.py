@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from prefect import task
 
 from assay.engines.base import Draft, Synthesis
+from assay.errors import BadReplyError, BudgetExhaustedError
 from assay.gate.citing import mif_citation
 from assay.gate.credibility import credibility
 from assay.gate.remediation import starting_trust
@@ -15,10 +16,12 @@ from assay.schemas.base import Record
 from assay.schemas.findings import AssayExtension, Extensions, Finding, Provenance
 from assay.schemas.results import Gap
 from assay.schemas.sources import Passage, Quote
-from assay.tasks.gather import PASSAGES_A_QUERY, PASSAGES_A_WORK
+from assay.tasks.desk import PASSAGES_A_QUERY, PASSAGES_A_WORK
 from assay.tasks.policy import RETRIED
-from assay.tasks.searching import Gathered
+from assay.tasks.searching import Gathered, admissible, interleaved, library_scope
 from assay.tasks.workspace import Workspace, workspace
+
+PASSAGES_A_PART = 4
 
 
 class Synthesized(Record):
@@ -27,6 +30,8 @@ class Synthesized(Record):
     synthesis: Synthesis = Synthesis()
     gaps: list[Gap] = []
     tokens_read: int = 0
+    over_budget: bool = False
+    """The passages could not be read at all, so the question is still open."""
 
     @staticmethod
     def of(run: Run) -> "Synthesized":
@@ -45,12 +50,20 @@ def synthesize(run_id: str, ingest_gaps: Sequence[Sequence[Gap]] = ()) -> list[s
         passages = _within_budget(space, run, _ranked_passages(space, run), outcome)
         if passages:
             log.info("Reading %d passages", len(passages))
-            outcome.synthesis = space.engine(run).synthesize(run.request, passages)
+            try:
+                outcome.synthesis = space.engine(run).synthesize(run.request, passages, Gathered.of(run).parts)
+            except BudgetExhaustedError as error:
+                outcome.over_budget = True
+                outcome.gaps.append(Gap(topic=run.summary.subject, detail=str(error), category="budget_exhausted"))
         by_key = {passage.key: passage for passage in passages}
         findings: list[Finding] = []
         for draft in outcome.synthesis.drafts[: run.request.limits.findings]:
             if quotes := _checked_quotes(space, run, draft, by_key):
-                findings.append(_finding(space, run, len(findings), draft.statement, quotes))
+                statement, quotes = _as_far_as_supported(space, run, draft, quotes)
+                if statement not in (finding.content for finding in findings):
+                    findings.append(_finding(space, run, len(findings), statement, quotes))
+        if outcome.synthesis.drafts and not findings:
+            raise BadReplyError("None of the quotes that the engine gave is in its source, so no finding was kept.")
         run.memos.put("synthesized", outcome)
         return run.commit_findings(findings)
 
@@ -61,9 +74,20 @@ def _ranked_passages(space: Workspace, run: Run) -> list[Passage]:
     passages = [passage.model_copy(update={"score": gathered.passages[key]}) for key, (passage, _) in stored.items()]
     if scope := gathered.fetched_scope:
         passages += space.library.search(run.request.question or "", scope, PASSAGES_A_QUERY, PASSAGES_A_WORK)
-    ranked = sorted((p for p in passages if p.work.retraction != "retracted"), key=lambda passage: -passage.score)
+    ranked = [*_best_of_each_part(space, run, gathered), *sorted(passages, key=lambda passage: -passage.score)]
+    ranked = admissible(space, run, list({passage.key: passage for passage in ranked}.values()))
     sources = list(dict.fromkeys(passage.work.source_id for passage in ranked))[: run.request.limits.sources]
     return [passage for passage in ranked if passage.work.source_id in sources]
+
+
+def _best_of_each_part(space: Workspace, run: Run, gathered: Gathered) -> list[Passage]:
+    """In turns, so that a part with weaker sources is not crowded out."""
+    scopes = [gathered.fetched_scope, library_scope(run) if "library" in gathered.sources else None]
+    found = (
+        [passage for scope in scopes if scope for passage in space.library.search(part, scope, PASSAGES_A_PART)]
+        for part in gathered.parts
+    )
+    return interleaved(sorted(each, key=lambda passage: -passage.score)[:PASSAGES_A_PART] for each in found)
 
 
 def _within_budget(space: Workspace, run: Run, passages: list[Passage], outcome: Synthesized) -> list[Passage]:
@@ -80,7 +104,7 @@ def _within_budget(space: Workspace, run: Run, passages: list[Passage], outcome:
 
 
 def _checked_quotes(space: Workspace, run: Run, draft: Draft, passages: dict[str, Passage]) -> list[Quote]:
-    """None at all, unless every quote is in the stored text and together they support the statement."""
+    """None at all, unless every quote is in the stored text."""
     quotes = []
     for pointer in draft.pointers:
         passage = passages.get(pointer.passage_key)
@@ -89,10 +113,15 @@ def _checked_quotes(space: Workspace, run: Run, draft: Draft, passages: dict[str
             run.record("synthesize", "finding_rejected", "its quote is not in the source", draft=draft.model_dump())
             return []
         quotes.append(quote)
-    if not quotes_support(space.models.entailment, quotes, draft.statement):
-        run.record("synthesize", "finding_rejected", "its quote does not support it", draft=draft.model_dump())
-        return []
     return quotes
+
+
+def _as_far_as_supported(space: Workspace, run: Run, draft: Draft, quotes: list[Quote]) -> tuple[str, list[Quote]]:
+    """A statement that its quotes do not bear out gives way to the source's own words."""
+    if draft.statement.strip() and quotes_support(space.models.entailment, quotes, draft.statement):
+        return draft.statement, quotes
+    run.record("synthesize", "statement_rejected", "its quote does not support it", draft=draft.model_dump())
+    return quotes[0].attributed, quotes[:1]
 
 
 def _finding(space: Workspace, run: Run, position: int, statement: str, quotes: list[Quote]) -> Finding:

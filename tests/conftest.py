@@ -11,8 +11,10 @@ from assay.library.files import add_paths
 from assay.schemas.sources import DEFAULT_COLLECTION, Work
 from assay.tasks import workspace as workspaces
 from tests.support import cli
+from tests.support.anthropic_server import AnthropicServer
 from tests.support.arxiv_server import ArxivServer
 from tests.support.environment import Sandbox
+from tests.support.researcher import Researcher
 
 SANDBOX = pytest.StashKey[Sandbox]()
 
@@ -50,6 +52,15 @@ def home(tmp_path_factory, monkeypatch) -> Iterator[Path]:
 def arxiv(monkeypatch) -> Iterator[ArxivServer]:
     with ArxivServer() as server:
         monkeypatch.setenv("ASSAY_ARXIV_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def claude(monkeypatch) -> Iterator[AnthropicServer]:
+    with AnthropicServer() as server:
+        server.brain = Researcher()
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", server.key)
         yield server
 
 

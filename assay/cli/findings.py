@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from assay.cli.options import Json, open_store
+from assay.cli.options import Engine, Json, open_store
 from assay.cli.output import PARTIAL, inert, plural, print_json, say, show, show_table
 
 if TYPE_CHECKING:
@@ -78,6 +78,7 @@ def recheck(
         list[str] | None, typer.Argument(metavar="[ID]...", help="By default, all that are due.")
     ] = None,
     sources: Annotated[str | None, typer.Option(metavar="LIST", help="By default, where each run searched.")] = None,
+    engine: Engine = "local",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what is due, and why.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -98,7 +99,7 @@ def recheck(
                 ("ID", "WHY", "FINDING"), ((_short(d.finding_id), d.reason, d.content[:CONTENT_WIDTH]) for d in due)
             )
         return
-    report = run_recheck(named, where)
+    report = run_recheck(named, where, engine)
     if as_json:
         print_json(report.model_dump())
     else:

@@ -20,10 +20,14 @@ Only = Annotated[
 Purge = Annotated[bool, typer.Option("--purge", help="Also delete the stored text that earlier runs cite.")]
 RunId = Annotated[str, typer.Argument(metavar="TRACE_ID", help="A run's id, or the start of one.")]
 Depth = Annotated[Literal["shallow", "balanced", "deep"], typer.Option(help="A preset for the limits.")]
-Engine = Annotated[Literal["local"], typer.Option(help="What proposes findings and labels passages.")]
-Sources = Annotated[str | None, typer.Option(metavar="LIST", help="A comma list of library and arxiv.")]
+Engine = Annotated[Literal["local", "claude"], typer.Option(help="`claude` spends money, and sends text to Anthropic.")]
+Sources = Annotated[str | None, typer.Option(metavar="LIST", help="A comma list of library, arxiv, web and scholar.")]
 QueryBudget = Annotated[int | None, typer.Option(help="Searches against each claim, 1 to 10.")]
 ClaimBudget = Annotated[int | None, typer.Option(help="How many claims to test. The rest stay pending.")]
+MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The most that Claude may cost, for the whole run.")]
+Since = Annotated[str | None, typer.Option(metavar="DATE", help="Leave out sources from before 2021, or 2021-06-30.")]
+IncludeDomain = Annotated[list[str] | None, typer.Option(metavar="SITE", help="Take outside sources only from here.")]
+ExcludeDomain = Annotated[list[str] | None, typer.Option(metavar="SITE", help="Take no outside source from here.")]
 
 # With these, a command takes the further ids of `--only A B C` as extra arguments.
 TAKES_MORE_IDS = {"allow_extra_args": True}

@@ -102,9 +102,16 @@ def _label(statement: Statement, result: Result) -> str:
 
 def _statement(statement: Statement, result: Result) -> Iterator[RenderableType]:
     yield _text("".join(f"[{number}] " for number in statement.citations), "cyan") + _text(statement.text)
-    finding = next(finding for finding in result.findings if finding.id in statement.finding_ids)
+    for finding in (finding for finding in result.findings if finding.id in statement.finding_ids):
+        yield from _grounds(statement, finding, result)
+
+
+def _grounds(statement: Statement, finding: Finding, result: Result) -> Iterator[RenderableType]:
     cited = [result.citations[number - 1] for number in statement.citations]
-    quotes = (quote for each in result.findings for quote in (*each.assay.quotes, *each.evidence()))
+    if statement.role == "finding":
+        unseen = (quote for quote in finding.assay.quotes if quote.quote not in statement.text)
+        yield from (_numbers([quote], result) + _text(quote.attributed, "dim") for quote in unseen)
+    quotes = (quote for each in (finding, *result.findings) for quote in (*each.assay.quotes, *each.evidence()))
     quote = next((quote for quote in quotes if any(citation.shows(quote) for citation in cited)), None)
     if quote:
         in_dispute = statement.role in ("one_side", "other_side")
@@ -133,7 +140,8 @@ def _gaps(result: Result) -> list[Row]:
 
 def _footer(result: Result) -> Text:
     quotes = " Quotes match the stored text." if result.citations else ""
-    return _text(f"{result.searched}{quotes}\nRun {result.trace_id}, {result.status}.", "dim")
+    run = f"Run {result.trace_id}, {result.status}. {wording.cost(result.cost_metadata)}"
+    return _text(f"{result.searched}{quotes}\n{run.strip()}", "dim")
 
 
 def _rows(*rows: Row, width: int = 12) -> Table:

@@ -39,11 +39,15 @@ def ask(
     max_sources: Annotated[int | None, typer.Option(help="How many sources to read.")] = None,
     query_budget: QueryBudget = None,
     claim_budget: ClaimBudget = None,
+    max_cost: options.MaxCost = None,
+    since: options.Since = None,
+    include_domain: options.IncludeDomain = None,
+    exclude_domain: options.ExcludeDomain = None,
     as_json: Json = False,
 ) -> None:
     """Answer a question, with every finding tested."""
     from assay.orchestration.launch import run_research
-    from assay.runs.inputs import check_request
+    from assay.tasks.workspace import workspace
 
     request = _request(
         sources,
@@ -58,13 +62,17 @@ def ask(
         max_sources=max_sources,
         query_budget=query_budget,
         claim_budget=claim_budget,
+        max_cost=max_cost,
+        since=since,
+        include_domains=_domains(include_domain),
+        exclude_domains=_domains(exclude_domain),
     )
     if add_first and "library" not in request.sources:
         raise InputError("--from adds to the library, so --sources must include library.")
     added = library.add_files(add_first, collection) if add_first else None
     if added:
         say(library.summarize(added))
-    check_request(options.open_store(), request)
+    workspace().check(request)
     with _resumable():
         result = run_research(request)
     show_result(result, as_json=as_json)
@@ -85,6 +93,10 @@ def check(
     only: Only = None,
     query_budget: QueryBudget = None,
     claim_budget: ClaimBudget = None,
+    max_cost: options.MaxCost = None,
+    since: options.Since = None,
+    include_domain: options.IncludeDomain = None,
+    exclude_domain: options.ExcludeDomain = None,
     fail_on: FailOn = None,
     as_json: Json = False,
 ) -> None:
@@ -97,8 +109,19 @@ def check(
     if (claim is None) == (file is None):
         raise InputError("Give either a claim or --file.")
     claims = parse_claims(options.read_text(file), file) if file else [checked_text(claim or "", "The claim")]
-    limits = {"query_budget": query_budget, "claim_budget": claim_budget}
-    request = _request(sources, depth=depth, engine=engine, collection=collection, only=chosen, **limits)
+    request = _request(
+        sources,
+        depth=depth,
+        engine=engine,
+        collection=collection,
+        only=chosen,
+        query_budget=query_budget,
+        claim_budget=claim_budget,
+        max_cost=max_cost,
+        since=since,
+        include_domains=_domains(include_domain),
+        exclude_domains=_domains(exclude_domain),
+    )
     _finish(_gate(start_check(request, claims), as_json=as_json), fail_on)
 
 
@@ -119,6 +142,7 @@ def resume(
     drop_source: Annotated[list[str] | None, typer.Option(help="Go on without this source.")] = None,
     budget: Annotated[int | None, typer.Option(help="A higher cap on tokens for gathering.")] = None,
     claim_budget: ClaimBudget = None,
+    max_cost: options.MaxCost = None,
     fail_on: FailOn = None,
     as_json: Json = False,
 ) -> None:
@@ -128,9 +152,11 @@ def resume(
     from assay.tasks.workspace import workspace
 
     run = workspace().run(trace_id)
-    if run.summary.status == "complete" and (drop_source or budget or claim_budget):
+    if run.summary.status == "complete" and (drop_source or budget or claim_budget or max_cost):
         raise InputError(f"The run {run.id} is complete, so nothing is left to change. Ask again with the new limits.")
-    amend_request(run, drop_sources=drop_source or [], budget=budget, claim_budget=claim_budget)
+    if max_cost:
+        workspace().check(run.request.model_copy(update={"max_cost": max_cost}))
+    amend_request(run, drop_sources=drop_source or [], budget=budget, claim_budget=claim_budget, max_cost=max_cost)
     if run.summary.kind == "check":
         result = _gate(run, as_json=as_json)
     else:
@@ -155,6 +181,12 @@ def _request(sources: str | None, **given: Any) -> "Request":
     from assay.settings import comma_list, load_settings
 
     return make_request(load_settings(), sources=None if sources is None else comma_list(sources), **given)
+
+
+def _domains(given: list[str] | None) -> list[str]:
+    from assay.settings import comma_list
+
+    return comma_list(",".join(given or []))
 
 
 def _gate(run: "Run", *, as_json: bool) -> "Result":

@@ -152,14 +152,14 @@ class Models:
         self.entailment = Entailment(settings.entailment_model, settings)
         self.second_opinion = Entailment(settings.second_opinion_model, settings)
 
-    def preload(self, *, reader: bool) -> None:
+    def preload(self, *, reader: bool, second_opinion: bool = True) -> None:
         """Gets the models' files now, and loads them in the background, beside other start-up work."""
         models = (
             self.embedder,
             self.reranker,
             *([self.reader] if reader else []),
             self.entailment,
-            self.second_opinion,
+            *([self.second_opinion] if second_opinion else []),
         )
         for model in models:
             prepare(model.job, model.name, model.settings)

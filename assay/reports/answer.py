@@ -1,6 +1,6 @@
 """Orders gated findings and disputes into an answer, and numbers its citations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from assay.gate.verdict import refuting
@@ -12,11 +12,21 @@ DEPENDS = "It depends on the setting."
 _LEAD_INS = {"one_side": "One side: ", "other_side": "Other side: ", "qualifier": "But: "}
 QUALIFIERS_SHOWN = 2
 
+Writer = Callable[[Sequence[Finding]], Sequence[Statement]]
+
 
 class Answer:
     def __init__(
-        self, findings: Sequence[Finding], disputes: Sequence[Dispute], *, is_question: bool, searched_anything: bool
+        self,
+        findings: Sequence[Finding],
+        disputes: Sequence[Dispute],
+        *,
+        is_question: bool,
+        searched_anything: bool,
+        over_budget: bool = False,
+        write: Writer = lambda _: [],
     ) -> None:
+        """`write` is given the tested findings that may be asserted, and returns checked prose on any of them."""
         self.statements: list[Statement] = []
         self.citations: list[Citation] = []
         self._findings = findings
@@ -26,12 +36,17 @@ class Answer:
         asserted = [f for f in findings if not f.is_withheld and f.id not in in_a_dispute]
         self.findings_shown = [finding for finding in findings if finding.id in in_a_dispute] + asserted
         if is_question and not disputes:
-            self._add_headline(asserted, searched_anything=searched_anything)
-        for finding in asserted:
+            self._add_headline(asserted, searched_anything=searched_anything, over_budget=over_budget)
+        prose = write([finding for finding in asserted if finding.attempted])
+        for sentence in prose:
+            self._add_statement(sentence, [finding for finding in asserted if finding.id in sentence.finding_ids])
+        for finding in (f for f in asserted if not any(f.id in sentence.finding_ids for sentence in prose)):
             # One that has been quoted as another's qualifier is not said twice.
             quoted = any(finding.id in s.finding_ids for s in self.statements if s.role == "qualifier")
             if not quoted or finding.assay.qualifiers:
-                self._add_finding(finding)
+                self._add_statement(
+                    Statement(role="finding", text=finding.content, finding_ids=[finding.id]), [finding]
+                )
         for finding in findings:
             if finding.is_withheld and finding.id not in in_a_dispute:
                 for quote in (*finding.assay.quotes, *refutation(finding)):
@@ -41,12 +56,14 @@ class Answer:
     def text(self) -> str:
         return as_text(self.statements, self._findings)
 
-    def _add_headline(self, asserted: Sequence[Finding], *, searched_anything: bool) -> None:
+    def _add_headline(self, asserted: Sequence[Finding], *, searched_anything: bool, over_budget: bool) -> None:
         if narrowed := [finding.id for finding in asserted if finding.assay.qualifiers and finding.evidence("narrows")]:
             self.statements.append(Statement(role="headline", text=DEPENDS, finding_ids=narrowed))
         elif not asserted:
             if self._findings:
                 text = "Every finding was contradicted, so there is no answer to give."
+            elif over_budget:
+                text = "The budget ran out before the sources were read, so the question is still open."
             elif searched_anything:
                 text = "The sources searched do not answer this question."
             else:
@@ -62,14 +79,12 @@ class Answer:
         for quote in dispute.other_side:
             self._add_quote("other_side", quote, disputed)
 
-    def _add_finding(self, finding: Finding) -> None:
-        quotes = finding.assay.quotes or finding.evidence("supports")[:1]
-        numbers = [self._cite(quote, finding) for quote in quotes]
-        self.statements.append(
-            Statement(role="finding", text=finding.content, citations=numbers, finding_ids=[finding.id])
-        )
-        for qualifier in finding.assay.qualifiers[:QUALIFIERS_SHOWN]:
-            self._add_quote("qualifier", qualifier, finding)
+    def _add_statement(self, statement: Statement, findings: Sequence[Finding]) -> None:
+        numbers = [self._cite(quote, f) for f in findings for quote in f.assay.quotes or f.evidence("supports")[:1]]
+        self.statements.append(statement.model_copy(update={"citations": list(dict.fromkeys(numbers))}))
+        for finding in findings:
+            for qualifier in finding.assay.qualifiers[:QUALIFIERS_SHOWN]:
+                self._add_quote("qualifier", qualifier, finding)
 
     def _add_quote(self, role: Literal["one_side", "other_side", "qualifier"], quote: Quote, reason: Finding) -> None:
         """Tied to the finding that was made from this quote, or else to the one that it is evidence on."""

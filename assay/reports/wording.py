@@ -3,7 +3,7 @@
 import re
 
 from assay.schemas.findings import Finding
-from assay.schemas.results import Citation
+from assay.schemas.results import Citation, CostMetadata
 from assay.schemas.sources import Quote, Work
 from assay.text import rhetoric
 
@@ -26,10 +26,20 @@ def support(finding: Finding) -> str:
 
 def place(work: Work, section: str | None, page: int | None) -> str:
     section = f"§{section}" if section and _NUMBERED.match(section) else section
-    flags = ["abstract only"] * work.abstract_only + ["retracted"] * (work.retraction == "retracted")
+    part = "search summary only" if work.source == "web" else "abstract only"
+    name = work.locator if work.source == "web" else work.doi if work.source == "scholar" else None
+    flags = [part] * work.abstract_only + ["retracted"] * (work.retraction == "retracted")
     return ", ".join(
-        filter(None, (work.source_id + (work.version or ""), section, f"p. {page}" if page else None, *flags))
+        filter(None, (name or work.source_id + (work.version or ""), section, f"p. {page}" if page else None, *flags))
     )
+
+
+def cost(spent: CostMetadata) -> str:
+    """Nothing, for a run that paid for nothing."""
+    if spent.estimated_cost_usd == 0:
+        return ""
+    price = "no price is known" if spent.estimated_cost_usd is None else f"about ${spent.estimated_cost_usd:.3f}"
+    return f"{spent.tokens_used:,} tokens of {spent.model_id}, {price}."
 
 
 def reference(citation: Citation) -> str:

@@ -37,7 +37,7 @@ def make_request(settings: Settings, **options: Any) -> Request:
     return _validated({"sources": list(settings.sources)} | given)
 
 
-def amend_request(run: Run, *, drop_sources: list[str], **caps: int | None) -> None:
+def amend_request(run: Run, *, drop_sources: list[str], **caps: float | None) -> None:
     """Changes what a resumed run may spend, and where it must search."""
     if unknown := set(drop_sources).difference(run.request.sources):
         raise InputError(f"--drop-source: the run searches {', '.join(run.request.sources)}, not {min(unknown)}.")
@@ -59,7 +59,7 @@ def _validated(fields: dict[str, Any]) -> Request:
     try:
         return Request.model_validate(fields)
     except ValidationError as error:
-        name = str(error.errors()[0]["loc"][0]).replace("_", "-")
+        name = str(error.errors()[0]["loc"][0]).replace("_", "-").replace("-domains", "-domain")
         raise InputError(f"--{name}: {_cause(error)}.") from error
 
 
@@ -75,6 +75,18 @@ def check_library(store: Store, collection: str, only: list[str], *, required: b
 
 def check_request(store: Store, request: Request) -> None:
     check_library(store, request.collection, request.only, required=request.sources == ["library"])
+    if request.sources == ["library"] and library_ids(store, request) == []:
+        raise InputError(f"--since: everything in the library is from before {request.since}.")
+
+
+def library_ids(store: Store, request: Request) -> list[str] | None:
+    """The sources that `only` and `since` leave to search, or None for all. An undated one is kept."""
+    chosen = list(dict.fromkeys(request.only))
+    if since := request.filters.since:
+        works = (holding.work for holding in store.sources.holdings(request.collection))
+        recent = [work.source_id for work in works if (work.year or since.year) >= since.year]
+        return [source_id for source_id in recent if not chosen or source_id in chosen]
+    return chosen or None
 
 
 def _cause(error: ValidationError) -> str:

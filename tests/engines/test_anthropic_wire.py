@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from assay.engines.claude.caller import Caller
 from assay.errors import ModelError
 from assay.settings import Settings
-from tests.support.anthropic_server import COUNT_TOKENS, MESSAGES, AnthropicServer, says, uses
+from tests.support.anthropic_server import COUNT_TOKENS, MESSAGES, says, uses
 from tests.support.http_server import Response
 from tests.support.paying import SEARCH, paid_run
 
@@ -21,11 +21,9 @@ CACHED = {"type": "text", "text": "Kelp.", "cache_control": {"type": "ephemeral"
 
 
 @pytest.fixture
-def claude(monkeypatch):
-    with AnthropicServer() as server:
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-        server.brain = lambda body: says("Yes.")
-        yield server
+def claude(claude):
+    claude.brain = lambda body: says("Yes.")
+    return claude
 
 
 def recording(name):

@@ -12,7 +12,7 @@ from assay.runs.budget import Budget
 from assay.runs.run import Run
 from assay.settings import Settings
 from assay.store.memos import Memos
-from tests.support.anthropic_server import COUNT_TOKENS, MESSAGES, AnthropicServer, fails, refuses, says, uses
+from tests.support.anthropic_server import COUNT_TOKENS, MESSAGES, fails, refuses, says, uses
 from tests.support.http_server import HTML_PAGE, CutOff, Response
 from tests.support.paying import GOOD, SEARCH, Label, answered, paid_run
 
@@ -20,11 +20,9 @@ OPENING = [{"role": "user", "content": "Does kelp grow?"}]
 
 
 @pytest.fixture
-def claude(monkeypatch):
-    with AnthropicServer() as server:
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-        server.brain = lambda body: says(GOOD)
-        yield server
+def claude(claude):
+    claude.brain = lambda body: says(GOOD)
+    return claude
 
 
 @pytest.fixture

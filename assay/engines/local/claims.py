@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from assay.engines.base import ClaimPlan
+from assay.engines.base import MAX_CLAIMS, ClaimPlan
 from assay.engines.local.excerpts import is_row, row_in_words
 from assay.library.library import Library
 from assay.schemas.findings import Finding
@@ -13,13 +13,10 @@ from assay.text import rhetoric
 from assay.text.abbreviations import spelled_out
 from assay.text.figures import figures
 from assay.text.sentences import sentences
-from assay.text.words import content_words, telling_words
+from assay.text.words import content_words
 
-MAX_CLAIMS = 3
 MIN_CONTENT_WORDS = 2
 
-_AUXILIARY = re.compile(r"\b(is|are|was|were|can|does|do|did|will|has|have)\b")
-_NEGATION = re.compile(r"\b(?:(?:does|do|did) )?(?:not|never|no)\b ?|n[’']t\b|(?<=can)not\b")
 # Taste and hand-waving: no observation could refute them.
 _UNTESTABLE = re.compile(
     r"\b(?:something|somehow|someday|in some (?:sense|ways?)|in a sense|kind of|sort of|stuff|arguably"
@@ -31,7 +28,6 @@ _UNTESTABLE = re.compile(
 _QUOTED = re.compile(r"^[^“]{1,200}\(\d{4}\): “(.+)”$")
 # "In our experiments, X" is still a result about X.
 _OPENING_PHRASE = re.compile(r"^(?:While|In|From|Through|Across|Building on|Based on) [^,]{1,80}, ")
-_ANGLES = ("limitations", "failure", "replication", "criticism", "alternative", "contrary", "bias", "exception")
 
 
 def split(library: Library, finding: Finding) -> list[ClaimPlan]:
@@ -63,12 +59,6 @@ def _is_general(claim: str) -> bool:
     return not local and (rhetoric.states_effect(claim) or rhetoric.compares(claim))
 
 
-def counter_queries(claim: str) -> list[str]:
-    """The claim's subject, its negation, and the ways in which results go wrong."""
-    subject = " ".join(telling_words(claim)[:3])
-    return list(dict.fromkeys([claim, _negated(claim), *(f"{subject} {angle}" for angle in _ANGLES)]))
-
-
 def _plan(text: str, **fields: Any) -> ClaimPlan:
     other_figure = ", or gives another figure for it" if figures(text) else ""
     criterion = f"A credible source's own result on the same subject and setting says the opposite{other_figure}."
@@ -90,10 +80,3 @@ def _atomic(content: str) -> list[str]:
 def _is_testable(claim: str) -> bool:
     measurable = bool(figures(claim)) or rhetoric.states_effect(claim)
     return len(content_words(claim)) >= MIN_CONTENT_WORDS and (measurable or not _UNTESTABLE.search(claim))
-
-
-def _negated(claim: str) -> str:
-    if _NEGATION.search(claim):
-        return _NEGATION.sub("", claim, count=1)
-    negated = _AUXILIARY.sub(r"\1 not", claim, count=1)
-    return negated if negated != claim else f"No evidence that {claim}"

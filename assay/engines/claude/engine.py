@@ -1,0 +1,56 @@
+"""Claude behind the engines' protocol, for one run."""
+
+from collections.abc import Sequence
+
+from assay.engines import queries
+from assay.engines.base import ClaimPlan, Desk, Exploration, Judgement, Sentence, Synthesis
+from assay.engines.claude import judging, synthesis
+from assay.engines.claude.caller import Caller
+from assay.engines.claude.exploring import Explorer
+from assay.engines.claude.prompting import Asker
+from assay.library.library import Library
+from assay.runs.budget import Role
+from assay.runs.prices import model_for
+from assay.runs.run import Run
+from assay.schemas.findings import Finding
+from assay.schemas.requests import Request
+from assay.schemas.sources import Passage
+from assay.settings import Settings
+
+
+class ClaudeEngine:
+    def __init__(self, settings: Settings, library: Library, run: Run, api_key: str) -> None:
+        self._settings = settings
+        self._library = library
+        self._run = run
+        self._caller = Caller(settings, run, api_key)
+        self._asker = Asker(self._caller, run.memos)
+
+    @property
+    def model_id(self) -> str:
+        """The models that decide what is found and how it is judged."""
+        roles: tuple[Role, ...] = ("synthesize", "falsify") if self._run.request.question else ("falsify",)
+        return "+".join(dict.fromkeys(model_for(self._settings, role) for role in roles))
+
+    def explore(self, request: Request, desk: Desk) -> Exploration:
+        return Explorer(self._caller, self._run.memos, request, desk).explore()
+
+    def plan(self, request: Request, iteration: int) -> list[str]:
+        return queries.for_gathering(request, iteration)
+
+    def synthesize(self, request: Request, passages: Sequence[Passage], parts: Sequence[str] = ()) -> Synthesis:
+        return synthesis.synthesize(self._asker, request, parts, passages)
+
+    def split(self, finding: Finding) -> list[ClaimPlan]:
+        return judging.split(self._asker, finding, self._run.request.limits.queries)
+
+    def counter_queries(self, claim: ClaimPlan, count: int) -> list[str]:
+        """Written with the claim, which saves a call. Code makes up any shortfall."""
+        written = filter(None, map(str.strip, claim.queries))
+        return list(dict.fromkeys([*written, *queries.against(claim.text)]))[:count]
+
+    def judge(self, claim: ClaimPlan, passages: Sequence[Passage], rivals: Sequence[Passage]) -> Judgement:
+        return judging.judge(self._asker, self._library, claim, passages, rivals)
+
+    def write(self, question: str, findings: Sequence[Finding]) -> list[Sentence]:
+        return synthesis.write(self._asker, question, findings)
