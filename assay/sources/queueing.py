@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from assay.errors import SourceUnavailableError
 from assay.sources.http import Deadline
 
+# A quicker failure may be one request's bad luck, and costs the next one little to find out.
+_COSTLY_SHARE = 0.2
+
 
 class Queue:
     """Threads go one by one. When the service wastes one's time, those behind it fail too, without a wait each."""
@@ -22,10 +25,11 @@ class Queue:
         with self._lock:
             if self._last_outage is not known_outage:
                 raise SourceUnavailableError(str(self._last_outage))
-            deadline.postpone(time.monotonic() - joined)
+            started = time.monotonic()
+            deadline.postpone(started - joined)
             try:
                 yield
             except SourceUnavailableError as error:
-                if deadline.left < deadline.seconds / 2:
+                if time.monotonic() - started > deadline.seconds * _COSTLY_SHARE:
                     self._last_outage = error
                 raise

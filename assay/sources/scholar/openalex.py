@@ -97,7 +97,9 @@ class OpenAlex(Service):
 
 
 def _candidate(record: _Work) -> Candidate | None:
-    doi, primary = parse_doi(record.doi or ""), record.primary_location or _Location()
+    # The DOI is not escaped there, so read as an address it would lose a "#".
+    doi = parse_doi((record.doi or "").removeprefix("https://doi.org/"))
+    primary = record.primary_location or _Location()
     locator = doi_address(doi) if doi else web_address(primary.landing_page_url) or web_address(record.id)
     if locator is None:
         return None

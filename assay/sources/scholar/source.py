@@ -1,23 +1,19 @@
 """Searches the scholarly catalogues together, and reads what they find."""
 
-from typing import TYPE_CHECKING
-
 from assay.errors import InputError, SourceUnavailableError, UnreadableFileError
 from assay.schemas.sources import Candidate, Document
 from assay.settings import Settings
 from assay.sources.base import distinct, summary_document
+from assay.sources.fetching import Fetcher
 from assay.sources.scholar.dois import parse_doi
 from assay.sources.scholar.europe_pmc import EuropePmc, pmcid_in
 from assay.sources.scholar.openalex import OpenAlex
 from assay.sources.service import CombinedSource, ask_each, is_on, outage
 from assay.store.database import Database
 
-if TYPE_CHECKING:
-    from assay.sources.fetching import Fetcher
-
 
 class ScholarSource(CombinedSource):
-    def __init__(self, settings: Settings, database: Database, fetcher: "Fetcher") -> None:
+    def __init__(self, settings: Settings, database: Database, fetcher: Fetcher) -> None:
         self._europe_pmc = EuropePmc(settings, database) if is_on(settings.europe_pmc_url) else None
         openalex = OpenAlex(settings, database) if is_on(settings.openalex_url) else None
         self._catalogues = [catalogue for catalogue in (self._europe_pmc, openalex) if catalogue]

@@ -1,12 +1,11 @@
 """Searches the web's services together, and reads what they find."""
 
-from typing import TYPE_CHECKING
-
 from assay.gate.credibility import is_within
-from assay.library.extraction import extract
+from assay.library.extraction.markdown import read_markdown
 from assay.schemas.sources import Candidate, Document, Work
 from assay.settings import Settings
 from assay.sources.base import completed
+from assay.sources.fetching import Fetcher
 from assay.sources.records import web_address
 from assay.sources.service import CombinedSource, is_on
 from assay.sources.web.searxng import Searxng
@@ -14,12 +13,9 @@ from assay.sources.web.tavily import Tavily
 from assay.sources.web.wikipedia import Wikipedia
 from assay.store.database import Database
 
-if TYPE_CHECKING:
-    from assay.sources.fetching import Fetcher
-
 
 class WebSource(CombinedSource):
-    def __init__(self, settings: Settings, database: Database, fetcher: "Fetcher") -> None:
+    def __init__(self, settings: Settings, database: Database, fetcher: Fetcher) -> None:
         has_tavily = settings.tavily_api_key and is_on(settings.tavily_url)
         self._wikipedia = Wikipedia(settings, database) if is_on(settings.wikipedia_url) else None
         self._tavily = Tavily(settings, database) if has_tavily else None
@@ -33,12 +29,9 @@ class WebSource(CombinedSource):
         if self._wikipedia and self._wikipedia.has(hit.locator):
             return self._wikipedia.read(candidate)
         if self._tavily and (markdown := self._tavily.markdown_of(hit.locator)):
-            [page] = extract(markdown.encode(), "page.md").documents
-            page.work = completed(hit, page.work)
-        else:
-            page = self._fetcher.read(hit.locator)
-            page.work = _as_found(hit, page.work)
-        return page
+            return read_markdown(markdown, hit.title).model_copy(update={"work": hit})
+        page = self._fetcher.read(hit.locator)
+        return page.model_copy(update={"work": _as_found(hit, page.work)})
 
 
 def _as_found(hit: Work, page: Work) -> Work:
