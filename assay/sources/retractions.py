@@ -16,7 +16,7 @@ from assay.sources.records import arxiv_id_in
 from assay.sources.scholar.crossref import Crossref
 from assay.sources.scholar.dois import parse_doi
 from assay.sources.scholar.openalex import OpenAlex
-from assay.sources.service import ask_each, is_on, patience
+from assay.sources.service import ask_each, is_on
 from assay.store.database import Database
 from assay.store.memos import Memos
 
@@ -47,11 +47,12 @@ class Retractions:
             if is_on(url)
         ]
         self._answers = Memos(database, "retractions", timedelta(days=1))
-        self._patience = patience(settings) / 3  # A look-up is quick, and a run can go on without it.
+        self._patience = settings.http_timeout / 4  # A look-up is quick, and a run can go on without it.
 
     def check(self, work: Work) -> Retraction:
         """`unknown` if the work has no DOI or arXiv id, or no service that could be reached has a record of it."""
-        return self._check(work, down={})
+        [checked] = self.checked([work.model_copy(update={"retraction": "unknown"})])
+        return gravest([checked.retraction, work.retraction])
 
     def checked(self, works: Iterable[Work]) -> list[Work]:
         """The works, in order, with each unknown state looked up. A service that fails is not asked about the rest."""
@@ -63,14 +64,15 @@ class Retractions:
             return work.model_copy(update={"retraction": self._check(work, down)})
 
         with ThreadPoolExecutor(_WORKERS, thread_name_prefix="retractions") as pool:
-            return list(pool.map(settled, works))
+            checked = list(pool.map(settled, works))
+        for reason in down.values():
+            log.warning("Could not check for retractions: %s", reason)
+        return checked
 
     def _check(self, work: Work, down: dict[str, str]) -> Retraction:
         concerned = [register for register in self._registers if register.id_of(work)]
         states, failed = ask_each(concerned, lambda register: self._ask(register, work, register.name in down))
-        for name, reason in failed.items():
-            if down.setdefault(name, reason) is reason:
-                log.warning("Could not check for retractions: %s", reason)
+        down.update(failed)
         return gravest(states)
 
     def _ask(self, register: _Register, work: Work, is_down: bool) -> Retraction:

@@ -50,8 +50,9 @@ def test_a_batch_looks_up_only_what_is_unknown(retractions, crossref, arxiv):
     assert (len(crossref.requests), PAPER.retraction) == (1, "unknown")
 
 
-def test_a_batch_stops_asking_a_service_that_fails(retractions, crossref):
+def test_a_batch_stops_asking_a_service_that_fails(retractions, crossref, caplog):
     crossref.always("/", HTML_PAGE)
     checked = retractions.checked(work(str(n), doi=f"10.1000/{n}") for n in range(24))
     assert {w.retraction for w in checked} == {"unknown"}
     assert len(crossref.requests) <= 8
+    assert caplog.text.count("Crossref unavailable") == 1
