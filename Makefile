@@ -8,7 +8,7 @@ INSTALLED := $(VENV)/.installed
 LINKS := $(addprefix assay/,calibration flows schemas tasks)
 DEMO := ASSAY_HOME=.demo $(BIN)/assay
 
-.PHONY: setup demo test test-live lint format constraints
+.PHONY: setup demo test test-slow test-live lint format constraints
 
 setup: $(INSTALLED) | $(LINKS)
 
@@ -18,6 +18,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest
+
+test-slow: setup
+	$(BIN)/pytest -m slow
 
 # Reaches the real services, and spends a few cents if ANTHROPIC_API_KEY is set.
 test-live: setup

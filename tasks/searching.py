@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, zip_longest
 
 from assay.library.library import FETCHED
+from assay.progress import log
 from assay.runs.inputs import library_ids
 from assay.runs.run import Run
 from assay.schemas.base import Record
@@ -54,6 +55,8 @@ def library_scope(run: Run) -> Scope:
 
 def usable_sources(space: Workspace, run: Run) -> Gathered:
     """The requested sources, less an empty library."""
+    if "web" in run.request.sources and not space.settings.contact_email:
+        log.info("Wikipedia allows one request in 6 s without a contact. Set ASSAY_CONTACT_EMAIL to go faster.")
     chosen = library_ids(run.store, run.request)
     size = space.store.sources.sizes().get(run.request.collection, 0) if chosen is None else len(chosen)
     return Gathered(sources=[name for name in run.request.sources if size or name != "library"], library_size=size)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import cast
 from uuid import uuid4
 
@@ -59,4 +60,6 @@ def _session(engine: EngineName, *, reader: bool) -> Iterator[None]:
     space = workspace()
     space.models.preload(reader=reader and engine == "local", second_opinion=engine == "local")
     with prefect_session(space.settings):
+        if engine == "claude":
+            import_module("assay.engines.claude.engine")  # A slow import, which every task would wait for.
         yield

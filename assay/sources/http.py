@@ -166,7 +166,7 @@ class HttpService:
         if status in self.advice:
             cause += f" ({self.advice[status]})"
         if response.is_server_error or status in self.busy_statuses:
-            return _TransientError(cause, _seconds_until(response.headers.get("Retry-After", "0")))
+            return _TransientError(cause, seconds_until(response.headers.get("Retry-After", "0")))
         return _RequestError(cause)
 
     def _is_spent(self, deadline: Deadline, state: RetryCallState) -> bool:
@@ -190,7 +190,7 @@ def _failure(state: RetryCallState) -> _TransientError:
     return failure
 
 
-def _seconds_until(retry_after: str) -> float:
+def seconds_until(retry_after: str) -> float:
     """Retry-After is a number of seconds or a date. Anything else leaves the wait to the back-off."""
     if retry_after.isdecimal():
         return float(retry_after)

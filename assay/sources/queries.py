@@ -5,6 +5,7 @@ import textwrap
 import unicodedata
 
 from assay.library.extraction.text import one_line
+from assay.text.rhetoric import is_effect_word
 from assay.text.words import content_words, telling_words
 
 _WORDS_PER_QUERY = (8, 4, 2)
@@ -15,9 +16,14 @@ _SYNTAX = re.compile(r"""[!:"“”<>|*~^?\\()\[\]{}]|(?<!\S)[-+]+""")
 _OPERATOR = re.compile(r"\b(?:AND|OR|NOT)\b")
 
 
+def subject_first(query: str) -> list[str]:
+    """A work that disputes "X increases Y" shares its subject and not its verb, so the verb is the first to go."""
+    return sorted(telling_words(query), key=lambda word: is_effect_word(word) or word.lower() == "evidence")
+
+
 def keyword_queries(query: str) -> list[str]:
     """For services that want every word to match. From strict to loose: the most telling words are dropped last."""
-    in_order, telling = content_words(query), telling_words(query)
+    in_order, telling = content_words(query), subject_first(query)
     choices = ([word for word in in_order if word in telling[:count]] for count in _WORDS_PER_QUERY)
     return list(dict.fromkeys(" ".join(word.lower()[:_LONGEST_WORD] for word in words) for words in choices if words))
 

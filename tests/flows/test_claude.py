@@ -193,6 +193,7 @@ def test_the_local_engine_ignores_a_key(assay, claude):
     assert claude.requests == []
 
 
+@pytest.mark.slow
 def test_a_killed_run_repeats_no_recorded_call(assay, claude, space):
     """Killed in gather and in the gate, while a call is under way. Only that call may be made again."""
     researcher, unanswered, stalled = claude.brain, [], threading.Event()

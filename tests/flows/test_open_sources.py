@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from assay.tasks.workspace import workspace
 from tests.support.notes import KELP, KELP_RESULT, QUESTION, RIVAL_RESULT, TRUE_CLAIM
 from tests.support.pdfs import make_pdf
 from tests.support.researcher import PROSE
@@ -36,7 +37,8 @@ def check(assay, *options, status=0):
     return found["extensions"]["harness"]["verification"]
 
 
-def test_claude_reads_every_source_and_the_audit_passes(outside, assay, arxiv, claude, space):
+def test_claude_reads_every_source_and_the_audit_passes(outside, assay, arxiv, claude, monkeypatch):
+    monkeypatch.setenv("ASSAY_CREDIBLE_DOMAINS", "127.0.0.1")
     pdf = make_pdf([f"# Results\n\n{KELP_RESULT}"], title=TITLE)
     arxiv.add("2101.00001", TITLE, "Does cold water speed kelp?", pdf, authors=["Mia Reed"])
     outside.wikipedia.add("Kelp", f"Kelp lives in cold water.\n\n== Growth ==\n{KELP_RESULT}")
@@ -47,7 +49,7 @@ def test_claude_reads_every_source_and_the_audit_passes(outside, assay, arxiv, c
     [found] = result["findings"]
     assert found["extensions"]["assay"]["support"] == "supported by 3 independent works"
     assert found["extensions"]["harness"]["verification"]["sources_covered"] == ["arxiv", "scholar", "web"]
-    assert len({event.decision for event in space.store.runs.events(result["trace_id"], "fetch")}) == 3
+    assert len({event.decision for event in workspace().store.runs.events(result["trace_id"], "fetch")}) == 3
     assert assay("audit", result["trace_id"]).status == 0
 
 

@@ -15,8 +15,8 @@ from assay.sources import api
 from assay.sources.arxiv.source import ArxivSource
 from assay.sources.scholar import ScholarSource
 from assay.sources.web import WebSource
+from tests.support.arxiv_server import ArxivServer
 from tests.support.http_server import HTML_PAGE, Response, Slow
-from tests.support.scholar_servers import DatedArxivServer
 
 KINDS = {"wikipedia": WebSource, "tavily": WebSource, "searxng": WebSource}
 KINDS |= {"europe_pmc": ScholarSource, "openalex": ScholarSource}
@@ -100,7 +100,7 @@ def test_a_key_does_not_follow_a_redirect_to_another_server(build, tavily, opena
 
 
 def test_arxiv_takes_filters(space):
-    with DatedArxivServer() as server:
+    with ArxivServer() as server:
         server.add("1901.00001", "Old", "Kelp grows.", year=2019)
         server.add("2101.00001", "New", "Kelp grows.", year=2021)
         source = ArxivSource(Settings(arxiv_url=server.url), space.store.database)

@@ -10,6 +10,7 @@ from tests.support.http_server import LoopbackServer, Request, Response
 API = "/api/query"
 _ID = re.compile(r"(\d{4}\.\d{4,5}|[a-z-]+/\d{7})(v[1-9]\d*)?")
 _TOKEN = re.compile(r'[()]|(?:\w+:)?"[^"]*"|[^\s()"]+|"')
+_PERIOD = re.compile(r" AND submittedDate:\[(\d{12}) TO \d{12}\]$")
 _FIELDS = ("ti", "abs", "au", "co", "jr", "cat", "rn")
 _OPERATORS = {"AND": set.intersection, "OR": set.union, "ANDNOT": set.difference}
 
@@ -83,6 +84,8 @@ class ArxivServer(LoopbackServer):
         ids = id_list.split(",") if id_list else list(self._versions)
         # With a query, a versioned id matches nothing.
         papers = [paper for id in ids if (paper := self._find(id)) and (not query or id == paper.id)]
+        if query and (period := _PERIOD.search(query)):
+            query, papers = query[: period.start()], [p for p in papers if f"{p.year}06010000" >= period[1]]
         if query:
             hits = _Query(query, papers).hits()
             papers = [paper for paper in papers if paper in hits]

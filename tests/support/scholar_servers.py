@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
-from tests.support.arxiv_server import ArxivServer
 from tests.support.http_server import LoopbackServer, Request, Response
 from tests.support.web_servers import NOT_FOUND, words
 
@@ -167,21 +166,3 @@ class CrossrefServer(LoopbackServer):
         ]
         message = {"DOI": doi} | ({"updated-by": updates} if updates else {})
         return Response.json({"status": "ok", "message-type": "work", "message": message})
-
-
-class DatedArxivServer(ArxivServer):
-    """Also knows `submittedDate`, which a search has under `--since`."""
-
-    _PERIOD = re.compile(r" AND submittedDate:\[(\d{12}) TO \d{12}\]$")
-
-    def respond(self, request: Request) -> Response:
-        query = request.query.get("search_query", "")
-        if not (period := self._PERIOD.search(query)):
-            return super().respond(request)
-        recent = ArxivServer()
-        recent._versions = {
-            id: versions
-            for id, versions in self._versions.items()
-            if any(f"{paper.year}06010000" >= period[1] for paper in versions.values())
-        }
-        return recent.respond(replace(request, query=request.query | {"search_query": query[: period.start()]}))

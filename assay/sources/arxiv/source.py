@@ -10,10 +10,11 @@ from assay.sources.arxiv.queries import queries_for
 from assay.sources.filters import allows_address
 from assay.sources.http import Deadline
 from assay.sources.pacing import turn
+from assay.sources.queries import subject_first
 from assay.sources.queueing import Queue
 from assay.sources.service import CombinedSource, Service, is_on
 from assay.store.database import Database
-from assay.text.words import american, telling_words
+from assay.text.words import american
 
 
 class Arxiv(Service):
@@ -35,7 +36,7 @@ class Arxiv(Service):
         return allows_address(filters, "https://arxiv.org")
 
     def queries(self, query: str, filters: Filters) -> list[str]:
-        return queries_for(telling_words(american(query)), filters.since)
+        return queries_for(subject_first(american(query)), filters.since)
 
     def ask(self, query: str, size: int, filters: Filters, deadline: Deadline) -> SearchOutcome:
         with self._queue.place(deadline):

@@ -19,7 +19,7 @@ from assay.sources.fetching.hosts import Host
 from assay.sources.fetching.limits import Deadline, Limits
 from assay.sources.fetching.parsers import Parsers
 from assay.sources.fetching.robots import RobotsFile, Rules
-from assay.sources.http import USER_AGENT, _seconds_until
+from assay.sources.http import USER_AGENT, seconds_until
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ class Fetcher:
                     url, redirects = _redirect_target(url, answer), redirects + 1
                     continue
                 if answer.status in _BUSY:
-                    host.pause(_seconds_until(answer.headers.get("Retry-After", "0")) or self._settings.http_backoff)
+                    host.pause(seconds_until(answer.headers.get("Retry-After", "0")) or self._settings.http_backoff)
                     if may_retry and host.paused_for < min(self._limits.longest_wait, deadline.remaining()):
                         may_retry = False
                         continue
