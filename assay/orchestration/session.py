@@ -14,6 +14,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from assay.errors import AssayError
+from assay.orchestration.record import recorded_address
 from assay.progress import log
 from assay.settings import Settings
 
@@ -25,6 +26,11 @@ DEFAULT_ENVIRONMENT = {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
 _PRIVATE_SERVER_ENVIRONMENT = {"PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false", "PREFECT__SERVER_FINAL": "1"}
+
+
+def running_server(settings: Settings) -> str | None:
+    """The API address that a command would use, or None if it would start a private server."""
+    return os.environ.get("PREFECT_API_URL") or recorded_address(settings.home / "prefect")
 
 
 @contextmanager
