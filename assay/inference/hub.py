@@ -28,6 +28,13 @@ def model_folder(name: str) -> Path:
         raise ModelError(f"Cannot download the model {name} ({cause}). Check its name and the network.") from error
 
 
+def is_downloaded(name: str) -> bool:
+    try:
+        return Path(name).is_dir() or _cached(name) is not None
+    except ValueError:  # Neither a folder nor a name that the hub could have.
+        return False
+
+
 def _cached(name: str) -> Path | None:
     for weights in ("model.safetensors", "pytorch_model.bin"):
         try:

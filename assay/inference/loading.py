@@ -30,6 +30,20 @@ def prepare(job: Job, name: str, settings: Settings) -> None:
         _exported(job, name, settings.model_cache)
 
 
+def is_prepared(job: Job, name: str, settings: Settings) -> bool:
+    """Whether the model would load with no download and no conversion."""
+    if _uses_torch(settings.runtime):
+        from assay.inference.hub import is_downloaded
+
+        return is_downloaded(name)
+    return export_folder(job, name, settings.model_cache).is_dir()
+
+
+def export_folder(job: Job, name: str, model_cache: Path) -> Path:
+    digest = hashlib.sha256(f"{EXPORT_FORMAT} {job} {name}".encode()).hexdigest()[:8]
+    return model_cache / f"{re.sub(r'[^A-Za-z0-9-]+', '_', Path(name).name)}-{digest}"
+
+
 def load_network(job: Job, name: str, settings: Settings) -> Network:
     with _locks[name]:
         return _load(job, name, settings.runtime, settings.model_cache)
@@ -48,7 +62,12 @@ def _load(job: Job, name: str, runtime: Runtime, model_cache: Path) -> Network:
 
     from assay.inference.onnx_network import OnnxNetwork
 
-    return OnnxNetwork(_exported(job, name, model_cache))
+    folder = _exported(job, name, model_cache)
+    try:
+        return OnnxNetwork(folder)
+    except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise ModelError(f"Cannot load the model {name} ({cause}). Delete {folder} and it is made again.") from error
 
 
 def _uses_torch(runtime: Runtime) -> bool:
@@ -65,8 +84,7 @@ def _has_gpu() -> bool:
 
 
 def _exported(job: Job, name: str, model_cache: Path) -> Path:
-    digest = hashlib.sha256(f"{EXPORT_FORMAT} {job} {name}".encode()).hexdigest()[:8]
-    target = model_cache / f"{re.sub(r'[^A-Za-z0-9-]+', '_', Path(name).name)}-{digest}"
+    target = export_folder(job, name, model_cache)
     if not target.is_dir():
         model_cache.mkdir(parents=True, exist_ok=True)
         # One lock for all models: a conversion takes several times a model's size in memory.

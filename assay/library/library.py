@@ -7,7 +7,7 @@ from assay.errors import UnreadableFileError
 from assay.inference.models import Models
 from assay.inference.network import Floats
 from assay.library import passages as cutting
-from assay.library.vectors import VectorIndex, pack, unpack
+from assay.library.vectors import Mended, VectorIndex, pack, unpack
 from assay.progress import Progress, log
 from assay.schemas.base import now
 from assay.schemas.snapshots import Snapshot
@@ -83,10 +83,26 @@ class Library:
         self.sources.save(snapshot)
         return cutting.cut(snapshot, self.models.embedder)
 
+    def embed_missing(self, collection: str) -> None:
+        """Reads the sources that were added under another embedding model."""
+        if unread := self.passages.snapshots_without_passages(collection):
+            log.info("Indexing %d sources again, for the embedding model %s", len(unread), self.models.embedder.name)
+            progress = Progress("Indexing sources", len(unread))
+            for snapshot_id in unread:
+                self.prepare([self.sources.read_snapshot(snapshot_id)])
+                progress.advance()
+
     def update_index(self, collection: str) -> None:
         """Search does this when it must; doing it after an addition keeps the next search quick."""
         if revision := self._current_revision(collection):
             self._vectors.update(collection, revision)
+
+    def mend_index(self, collection: str) -> Mended:
+        """Search trusts the revision that the index records. This compares what it really holds."""
+        return self._vectors.mend(collection, self._current_revision(collection) or "")
+
+    def discard_index(self, collection: str) -> None:
+        self._vectors.discard(collection)
 
     def search(self, query: str, scope: Scope, limit: int, per_source: int | None = None) -> list[Passage]:
         [found] = self.retrieve([query], scope, max(limit, RERANK_DEPTH), per_source)
@@ -139,12 +155,7 @@ class Library:
     def _current_revision(self, collection: str) -> str | None:
         """The collection's revision, once this embedder has read all that it holds."""
         revision = self.sources.revision(collection)
-        if unread := self.passages.snapshots_without_passages(collection):
-            log.info("Indexing %d sources again, for the embedding model %s", len(unread), self.models.embedder.name)
-            progress = Progress("Indexing sources", len(unread))
-            for snapshot_id in unread:
-                self.prepare([self.sources.read_snapshot(snapshot_id)])
-                progress.advance()
+        self.embed_missing(collection)
         return revision
 
 
