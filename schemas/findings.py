@@ -34,6 +34,7 @@ class Query(Record):
     outcome: Literal["ran", "failed", "not_run"] = "not_run"
     hits: list[str] = Field([], description="The ids of the sources that it found")
     error: str | None = None
+    unread: list[str] = Field([], description="Pages that it found and that could not be read in full, with the cause")
 
 
 class Claim(Record):
@@ -77,7 +78,7 @@ class AssayExtension(Record):
     qualifiers: list[Quote] = Field([], description="What narrows a weakened finding")
     support: str = "no support found"
     unmatched_figures: list[str] = Field([], description="Its figures that no evidence contains")
-    calibrator: str = UNCALIBRATED
+    calibrator: str = Field(UNCALIBRATED, description="The calibrator behind its confidence, and its data")
     verdict_imported: bool = Field(False, description="Its round took place elsewhere")
     release: Release | None = Field(None, exclude_if=is_none)
     supersedes: str | None = Field(None, exclude_if=is_none)

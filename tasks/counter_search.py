@@ -78,22 +78,23 @@ class CounterSearch:
         known = {passage.work.source_id for passage in full_texts}
         fresh = [hit for hit in outcome.candidates if hit.work.source_id not in known]
         with ThreadPoolExecutor() as pool:
-            texts = list(pool.map(lambda hit: self._passages_of(hit, claim), fresh))
+            texts = list(pool.map(lambda hit: self._passages_of(hit, claim, query), fresh))
         passages = interleaved([full_texts, [passage for text in texts for passage in text]])
         _record_hits(query, passages)
         if outcome.incomplete:
             query.outcome, query.error = "failed", outcome.incomplete
         return passages
 
-    def _passages_of(self, hit: Candidate, claim: str) -> list[Passage]:
+    def _passages_of(self, hit: Candidate, claim: str, query: Query) -> list[Passage]:
         """A paper's abstract states its results. A page's snippet is only a fragment, so the page is read."""
         if hit.work.source != "web":
             return self._space.library.keep(summary_document(hit)) if hit.summary.strip() else []
         try:
-            page, _ = read(self._space, self._run, "falsify", hit)
+            page, warnings = read(self._space, self._run, "falsify", hit)
         except (SourceUnavailableError, UnreadableFileError) as error:
-            self._run.record("falsify", "fetch_failed", f"{hit.work.locator}: {error}")
+            query.unread.append(f"{hit.work.locator}: {error}")
             return []
+        query.unread += [f"{hit.work.locator}: {warning}" for warning in warnings]
         passages = cut(page, self._space.models.embedder)
         return sorted(passages, key=lambda passage: -coverage(claim, passage.text))[:PASSAGES_A_WORK]
 

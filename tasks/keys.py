@@ -30,11 +30,12 @@ def _secret(block: str) -> str | None:
     # With no server named, Prefect would start one just to find no block in it.
     if "prefect" not in sys.modules or not os.environ.get("PREFECT_API_URL"):
         return None
+    import httpx
     from prefect import get_client
     from prefect.exceptions import ObjectNotFound
 
     try:
         with get_client(sync_client=True) as client:
             return str(client.read_block_document_by_name(block, "secret").data["value"]).strip()
-    except ObjectNotFound:
+    except (ObjectNotFound, httpx.ConnectError):  # A flow reports a server that is down. Other commands need none.
         return None

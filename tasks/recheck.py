@@ -9,7 +9,7 @@ from prefect import task
 
 from assay.errors import InputError
 from assay.gate.citing import input_citation, mif_citation
-from assay.progress import Progress
+from assay.progress import Progress, log
 from assay.runs.run import Run
 from assay.schemas.base import now
 from assay.schemas.findings import AssayExtension, Extensions, Finding, Provenance
@@ -67,7 +67,11 @@ def create_successors(due: Sequence[Due], sources: list[SourceName] | None, engi
         gathered.papers = list({p.work.source_id: p for each in earlier for p in each.papers}.values())
         gathered.save(run)
         run.commit_findings([_successor(space, run, position, old) for position, old in enumerate(findings)])
-    return space.store.findings.runs_with_pending_successors()
+    unfinished = space.store.findings.runs_with_pending_successors()
+    paid = [run_id for run_id in unfinished if engine == "local" and space.run(run_id).request.engine == "claude"]
+    for run_id in paid:
+        log.warning("An unfinished recheck uses Claude, so it is left. Finish it with `assay resume %s`.", run_id)
+    return [run_id for run_id in unfinished if run_id not in paid]
 
 
 @task(name="compare-verdicts", **RETRIED)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from prefect import task
 
 from assay.engines.base import Draft, Synthesis
-from assay.errors import BadReplyError, BudgetExhaustedError
+from assay.errors import BudgetExhaustedError
 from assay.gate.citing import mif_citation
 from assay.gate.credibility import credibility
 from assay.gate.remediation import starting_trust
@@ -62,8 +62,6 @@ def synthesize(run_id: str, ingest_gaps: Sequence[Sequence[Gap]] = ()) -> list[s
                 statement, quotes = _as_far_as_supported(space, run, draft, quotes)
                 if statement not in (finding.content for finding in findings):
                     findings.append(_finding(space, run, len(findings), statement, quotes))
-        if outcome.synthesis.drafts and not findings:
-            raise BadReplyError("None of the quotes that the engine gave is in its source, so no finding was kept.")
         run.memos.put("synthesized", outcome)
         return run.commit_findings(findings)
 

@@ -47,7 +47,7 @@ class Workspace:
             return LocalEngine(self.library)
         from assay.engines.claude.engine import ClaudeEngine
 
-        return ClaudeEngine(self.settings, self.library, run, anthropic_key())
+        return ClaudeEngine(self.settings, self.library, run, anthropic_key)
 
     def check(self, request: Request) -> None:
         """Refuses what could not be run, before anything is stored or spent."""

@@ -233,3 +233,8 @@ def substance(sentence: str) -> str:
         text = shorter
     first, *_ = text.split() or [""]
     return (text[0].upper() + text[1:] if first.isalpha() and first.islower() else text) or sentence
+
+
+def unquoted(statement: str) -> str:
+    """X, from `Smith (2020): “X”`."""
+    return re.sub(r"^[^“]{1,200}\(\d{4}\): “(.+)”$", r"\1", statement)

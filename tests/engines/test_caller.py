@@ -304,7 +304,7 @@ def test_a_request_that_never_left_costs_nothing(caller, run, sandbox, monkeypat
 @pytest.mark.parametrize("status", [200, 401, 500])
 def test_an_echoed_key_reaches_no_trace_log_or_message(claude, caller, run, caplog, status):
     caplog.set_level("INFO")
-    claude.always(MESSAGES, fails(status, f"Bad header: Bearer {claude.key}"))
+    claude.brain = lambda body: fails(status, f"Bad header: Bearer {claude.key}")
     with pytest.raises(ModelError) as raised:
         label(caller())
     run.write_files()

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from tests.support.anthropic_server import fails, refuses, says, uses
-from tests.support.notes import BREAD, KELP, KELP_RESULT, QUESTION, RIVAL, TRUE_CLAIM, note
+from tests.support.notes import BREAD, FALSE_CLAIM, KELP, KELP_RESULT, QUESTION, RIVAL, TRUE_CLAIM, note
 from tests.support.researcher import NOTHING, PROSE, data_in, finding, task_of
 
 ASK = ("ask", QUESTION, "--engine", "claude", "--sources", "library", "--json")
@@ -80,7 +80,7 @@ def test_a_statement_that_its_quote_does_not_support_gives_way_to_the_quote(assa
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (NOTHING | {"findings": [finding(TRUE_CLAIM, "p1", "Kelp loves the cold.")]}, "None of the quotes"),
+        (NOTHING | {"findings": [finding(TRUE_CLAIM, "p1", "Kelp loves the cold.")]}, "word for word"),
         (says('Sure! {"x":1}'), "The reply from"),
         (refuses("bio"), "declined"),
     ],
@@ -177,6 +177,29 @@ def test_a_setback_in_the_gate_keeps_the_round_for_later(assay, claude, space, m
     [run] = space.store.runs.latest()
     assert verification(assay("resume", run.trace_id, "--json").json())["verdict"] == "survived"
     assert len(calls(claude, "split")) == 1
+
+
+def test_claims_that_change_the_finding_are_not_what_is_tested(assay, claude):
+    split = claude.brain.split
+    claude.brain.split = lambda *_: split({"statement": TRUE_CLAIM})
+    tested = verification(assay("check", FALSE_CLAIM, *CHECK[2:]).json())
+    assert (tested["claims"][0]["text"], tested["verdict"]) == (FALSE_CLAIM, "falsified")
+
+
+def test_a_correction_cannot_lose_evidence_against_a_claim(assay, claude):
+    against = {"passage": "p1", "quote": "Misquoted.", "stance": "contradicts", "strength": 1}
+    replies = iter([[against], []])
+    claude.brain.judge = lambda *_: {"on_subject": ["p1"], "labels": next(replies)}
+    assert "was dropped" in verification(assay(*CHECK).json(status=3))["verdict_basis"]
+
+
+def test_a_local_recheck_leaves_an_unfinished_paid_one_alone(assay, claude):
+    found = assay(*CHECK).json()
+    claude.brain.split = lambda *_: refuses()
+    assert assay("recheck", found["@id"], "--engine", "claude").status == 3
+    claude.requests.clear()
+    assert "assay resume" in assay("recheck").err
+    assert claude.requests == []
 
 
 def test_a_missing_or_wrong_key_is_named(assay, claude, monkeypatch):

@@ -75,7 +75,8 @@ def test_with_no_network_the_library_answers_and_the_rest_is_named(assay, add_no
 def test_a_paper_falsifies_unless_it_is_retracted_or_filtered_out(outside, assay):
     outside.europe_pmc.add("10.1000/old", "Kelp growth in cold water", RIVAL_RESULT, published="2001-01-01")
     outside.europe_pmc.add("10.1000/bad", "Cold water and kelp growth", RIVAL_RESULT, retracted=True)
-    assert check(assay, "--sources", "scholar")["disconfirming_evidence"] == ["https://doi.org/10.1000/old"]
+    [against] = check(assay, "--sources", "scholar")["claims"][0]["evidence"]
+    assert (against["stance"], against["work"]["doi"]) == ("contradicts", "10.1000/old")
     assert check(assay, "--sources", "scholar", "--since", "2010")["verdict"] == "inconclusive"
 
 
@@ -90,6 +91,7 @@ def test_a_private_address_in_a_result_is_not_fetched_and_an_unknown_site_only_w
     verification = check(assay, "--sources", "web")
     assert (verification["verdict"], outside.site.requests) == ("weakened", [])
     assert verification["claims"][0]["evidence"][0]["work"]["abstract_only"]
+    assert outside.site.url in verification["claims"][0]["queries"][0]["unread"][0]
 
 
 @pytest.mark.parametrize("option", [("--since", "last year"), ("--include-domain", "a b"), ("--max-cost", "0")])

@@ -1,6 +1,7 @@
 """Claude behind the engines' protocol, for one run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from assay.engines import queries
 from assay.engines.base import ClaimPlan, Desk, Exploration, Judgement, Sentence, Synthesis
@@ -19,12 +20,19 @@ from assay.settings import Settings
 
 
 class ClaudeEngine:
-    def __init__(self, settings: Settings, library: Library, run: Run, api_key: str) -> None:
+    def __init__(self, settings: Settings, library: Library, run: Run, api_key: Callable[[], str]) -> None:
         self._settings = settings
         self._library = library
         self._run = run
-        self._caller = Caller(settings, run, api_key)
-        self._asker = Asker(self._caller, run.memos)
+        self._api_key = api_key
+
+    @cached_property
+    def _caller(self) -> Caller:
+        return Caller(self._settings, self._run, self._api_key())
+
+    @property
+    def _asker(self) -> Asker:
+        return Asker(self._caller, self._run.memos)
 
     @property
     def model_id(self) -> str:
@@ -42,7 +50,7 @@ class ClaudeEngine:
         return synthesis.synthesize(self._asker, request, parts, passages)
 
     def split(self, finding: Finding) -> list[ClaimPlan]:
-        return judging.split(self._asker, finding, self._run.request.limits.queries)
+        return judging.split(self._asker, self._library.models.entailment, finding, self._run.request.limits.queries)
 
     def counter_queries(self, claim: ClaimPlan, count: int) -> list[str]:
         """Written with the claim, which saves a call. Code makes up any shortfall."""

@@ -1,22 +1,24 @@
 """Claude's part in the gate. These calls see a finding's words and the sources', and nothing of how it was written."""
 
-import re
 from collections.abc import Sequence
 
 from assay.engines.base import MAX_CLAIMS, ClaimPlan, Judgement, Label
 from assay.engines.claude.prompting import Asker, Shelf, as_data
-from assay.errors import BadReplyError
+from assay.inference.models import Entailment
 from assay.library.library import RERANK_DEPTH, Library
 from assay.schemas.base import Record
 from assay.schemas.findings import Finding, Stance
 from assay.schemas.sources import Passage
+from assay.text import rhetoric
 from assay.text.figures import figures_missing_from
+from assay.text.words import coverage
 
 SPLIT_TOKENS = 3000
 JUDGE_TOKENS = 4000
 # Half are the searches' first hits, so that each search is heard; the rest are the closest to the claim.
 PASSAGES_READ = 16
-_YEAR = re.compile(r"(?:19|20)\d\d")
+MIN_ENTAILMENT = 0.5
+MIN_COVERAGE = 0.7
 
 
 class ProposedClaim(Record):
@@ -42,31 +44,46 @@ class Labels(Record):
     on_subject: list[str]
     labels: list[ProposedLabel]
 
+    @property
+    def against(self) -> list[ProposedLabel]:
+        return [label for label in self.labels if label.stance != "supports"]
 
-def split(asker: Asker, finding: Finding, queries: int) -> list[ClaimPlan]:
+
+def split(asker: Asker, entailment: Entailment, finding: Finding, queries: int) -> list[ClaimPlan]:
+    """Claims that say something other than the finding would test something else, so then it is tested whole."""
     origin = finding.assay.quotes[0].work if finding.assay.quotes else None
     given = {"statement": finding.content} | ({"taken_from": origin.title} if origin else {})
-
-    def faults(reply: Split) -> list[str]:
-        if not 1 <= len(reply.claims) <= MAX_CLAIMS or not all(claim.text.strip() for claim in reply.claims):
-            return [f"There must be 1 to {MAX_CLAIMS} claims, none of them empty."]
-        claimed = "\n".join(claim.text for claim in reply.claims)
-        added = figures_missing_from(claimed, "\n".join(given.values()))
-        lost = [f for f in figures_missing_from(finding.content, claimed) if not _YEAR.fullmatch(f.text)]
-        return [*(f"The statement has no {f.text}." for f in added), *(f"No claim has {f.text}." for f in lost)]
-
     prompt = f"{as_data(given)}\n\nWrite {queries} queries for each testable claim."
-    reply = asker.ask("falsify", "split", prompt, Split, SPLIT_TOKENS, faults)
-    if found := faults(reply):
-        raise BadReplyError(f"Claude's claims do not add up to the finding. {found[0]}")
+    proposed = asker.ask("falsify", "split", prompt, Split, SPLIT_TOKENS).claims
+    statement = rhetoric.substance(rhetoric.unquoted(finding.content))
+    if not _add_up_to(statement, [claim.text for claim in proposed], entailment):
+        whole = ProposedClaim(
+            text=statement,
+            criterion=" ".join(claim.criterion for claim in proposed) or "A source's own result says otherwise.",
+            testable=not proposed or any(claim.testable for claim in proposed),
+            about_one_study=bool(proposed) and all(claim.about_one_study for claim in proposed),
+            queries=[query for claim in proposed for query in claim.queries],
+        )
+        proposed = [whole]
     return [
         ClaimPlan(
             **claim.model_dump(exclude={"about_one_study"}),
             origin=origin.source_id if origin else None,
-            about_origin=claim.about_one_study,
+            about_origin=claim.about_one_study and origin is not None,
         )
-        for claim in reply.claims
+        for claim in proposed
     ]
+
+
+def _add_up_to(statement: str, claims: list[str], entailment: Entailment) -> bool:
+    together = "\n".join(claims)
+    if not 1 <= len(claims) <= MAX_CLAIMS or not all(map(str.strip, claims)):
+        return False
+    if figures_missing_from(together, statement) or figures_missing_from(statement, together):
+        return False
+    reworded = [(statement, claim) for claim in claims if claim != statement]
+    follow = not reworded or all(each.entailment >= MIN_ENTAILMENT for each in entailment.judge(reworded))
+    return follow and coverage(statement, together) >= MIN_COVERAGE
 
 
 def judge(
@@ -78,8 +95,12 @@ def judge(
     whole = {passage.key: passage for passage in passages}
     shelf = Shelf([*chosen, *(whole.get(rival.key, rival) for rival in rivals if rival.key not in keys)])
 
-    def faults(reply: Labels) -> list[str]:
-        return [fault for label in reply.labels if (fault := shelf.fault(label.passage, label.quote))]
+    def faults(reply: Labels, first: Labels) -> list[str]:
+        """Only evidence against the claim, since losing it could end in a false `survived`."""
+        misquoted = [fault for label in reply.against if (fault := shelf.fault(label.passage, label.quote))]
+        kept = {label.passage for label in reply.against}
+        lost = [label.passage for label in first.against if label.passage in shelf.passages.keys() - kept]
+        return [*misquoted, *(f"The label on {name} was dropped." for name in lost)]
 
     tested = {
         "claim": claim.text,
@@ -88,7 +109,9 @@ def judge(
         "about_one_study": claim.about_origin,
     }
     prompt = f"{as_data(shelf.by_source())}\n\nLabel those passages on this:\n{as_data(tested)}"
-    reply = asker.ask("falsify", "judge", prompt, Labels, JUDGE_TOKENS, faults)
+    reply = asker.ask_with_correction(
+        lambda text: asker.ask("falsify", "judge", text, Labels, JUDGE_TOKENS), prompt, faults, lambda _: False
+    )
     on_subject = dict.fromkeys([*reply.on_subject, *(label.passage for label in reply.labels)])
     return Judgement(
         on_subject=[shelf.passages[name].key for name in on_subject if name in shelf.passages],

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from assay.engines.base import Pointer
 from assay.engines.claude.caller import Caller
+from assay.errors import BadReplyError, BudgetExhaustedError, RefusalError
 from assay.runs.budget import Role
 from assay.schemas.base import Record
 from assay.schemas.sources import MAX_QUOTE_CHARS, Passage
@@ -71,22 +72,30 @@ class Asker:
         self._caller = caller
         self._memos = memos
 
-    def ask(
-        self, role: Role, task: str, prompt: str, schema: type[R], max_tokens: int, faults: Callable[[R], list[str]]
+    def ask(self, role: Role, task: str, prompt: str, schema: type[R], max_tokens: int) -> R:
+        system = instructions(task)
+        return self._caller.structured(role, system=system, prompt=prompt, schema=schema, max_tokens=max_tokens)
+
+    def ask_with_correction(
+        self, ask: Callable[[str], R], prompt: str, faults: Callable[[R, R], list[str]], is_usable: Callable[[R], bool]
     ) -> R:
-        """Allows one correction. The reply may still have faults, for the code that uses it to refuse."""
-        key = f"failures {task} {prompt}"
-        failures = self._memos.get(key, _Failures) or _Failures()
-        if failures.count:  # Otherwise a resumed run would replay the same bad replies for ever.
-            prompt += f"\n\nThis is try {failures.count + 1}. Copy with care."
-
-        def reply_to(text: str) -> R:
-            system = instructions(task)
-            return self._caller.structured(role, system=system, prompt=text, schema=schema, max_tokens=max_tokens)
-
-        reply = reply_to(prompt)
-        if found := faults(reply):
-            reply = reply_to(f"{prompt}\n\nAn earlier reply had these faults. Avoid them.\n{as_data(found)}")
-            if faults(reply):
-                self._memos.put(key, _Failures(count=failures.count + 1))
-        return reply
+        """`faults` takes a reply and the first reply. One with faults is kept only if it `is_usable` all the same."""
+        key = f"failures {prompt}"
+        failures = (self._memos.get(key, _Failures) or _Failures()).count
+        if failures:  # Otherwise a resumed run would replay the same bad replies for ever.
+            prompt += f"\n\nThis is try {failures + 1}. Copy with care."
+        first = ask(prompt)
+        if not (found := faults(first, first)):
+            return first
+        try:
+            second = ask(f"{prompt}\n\nCorrect this reply.\n{as_data({'reply': first.model_dump(), 'faults': found})}")
+        except (BudgetExhaustedError, BadReplyError, RefusalError):
+            if is_usable(first):
+                return first
+            raise
+        if not (left := faults(second, first)):
+            return second
+        if usable := next(filter(is_usable, (second, first)), None):
+            return usable
+        self._memos.put(key, _Failures(count=failures + 1))
+        raise BadReplyError(f"Claude's reply does not hold up against its sources, even when corrected. {left[0]}")

@@ -83,10 +83,12 @@ def synthesize(asker: Asker, request: Request, parts: Sequence[str], passages: S
 
 
 def _synthesize(asker: Asker, request: Request, parts: Sequence[str], shelf: Shelf) -> Synthesis:
-    def faults(reply: Proposal) -> list[str]:
-        found = [shelf.fault(cited.passage, cited.quote) for finding in reply.findings for cited in finding.quotes]
-        bare = [f"This has no quote: {finding.statement}" for finding in reply.findings if not finding.quotes]
-        return [*filter(None, found), *bare]
+    def faults_of(finding: ProposedFinding) -> list[str]:
+        found = [shelf.fault(cited.passage, cited.quote) for cited in finding.quotes]
+        return list(filter(None, found)) if found else [f"This has no quote: {finding.statement}"]
+
+    def sound(reply: Proposal) -> list[ProposedFinding]:
+        return [finding for finding in reply.findings[:limit] if not faults_of(finding)]
 
     def locator(name: str) -> str | None:
         return shelf.passages[name].work.locator if name in shelf.passages else None
@@ -94,10 +96,15 @@ def _synthesize(asker: Asker, request: Request, parts: Sequence[str], shelf: She
     limit, numbered = request.limits.findings, dict(enumerate(parts or [request.question or ""], 1))
     brief = {"question": request.question, "context": request.context, "parts": numbered}
     prompt = f"{as_data(shelf.by_source())}\n\nGive at most {limit} findings on this:\n{as_data(brief)}"
-    reply = asker.ask("synthesize", "synthesize", prompt, Proposal, THINKING_TOKENS + limit * TOKENS_A_FINDING, faults)
+    reply = asker.ask_with_correction(
+        lambda text: asker.ask("synthesize", "synthesize", text, Proposal, THINKING_TOKENS + limit * TOKENS_A_FINDING),
+        prompt,
+        faults=lambda reply, _: [fault for finding in reply.findings for fault in faults_of(finding)],
+        is_usable=lambda reply: bool(sound(reply)),
+    )
 
     gaps = [Gap(topic=numbered.get(g.part, numbered[1]), detail=g.detail, category=g.category) for g in reply.gaps]
-    accounted_for = {finding.part for finding in reply.findings[:limit]} | {gap.part for gap in reply.gaps}
+    accounted_for = {finding.part for finding in sound(reply)} | {gap.part for gap in reply.gaps}
     if len(numbered) > 1:
         missed = (part for number, part in numbered.items() if number not in accounted_for)
         gaps += [
@@ -131,5 +138,5 @@ def write(asker: Asker, question: str, findings: Sequence[Finding]) -> list[Sent
     room = THINKING_TOKENS + len(findings) * TOKENS_A_SENTENCE
     return [
         Sentence(text=each.text, finding_ids=[named[name].id if name in named else name for name in each.findings])
-        for each in asker.ask("publish", "publish", prompt, Prose, room, lambda _: []).sentences
+        for each in asker.ask("publish", "publish", prompt, Prose, room).sentences
     ]

@@ -9,8 +9,11 @@ from assay.library.library import Library
 from assay.schemas.findings import Finding
 from assay.schemas.requests import Request
 from assay.schemas.sources import Passage
+from assay.settings import Settings
 
 __all__ = ["LocalEngine"]
+
+_OTHER_MODELS = ("second_opinion_model", "reranker_model", "reader_model", "embedding_model")
 
 
 class LocalEngine:
@@ -19,7 +22,10 @@ class LocalEngine:
 
     @property
     def model_id(self) -> str:
-        return f"local:{self._library.models.entailment.name}"
+        """Names any other model that is not the default, since a calibrator holds only for the models it saw."""
+        entailment = self._library.models.entailment
+        chosen = ((getattr(entailment.settings, name), Settings.model_fields[name].default) for name in _OTHER_MODELS)
+        return "+".join([f"local:{entailment.name}", *(model for model, default in chosen if model != default)])
 
     def explore(self, request: Request, desk: Desk) -> Exploration:
         return Exploration()

@@ -25,7 +25,6 @@ _UNTESTABLE = re.compile(
     r"|wonderful|greatest|nicest|the future of|one day|more to \w+ than|(?:may|might) or (?:may|might) not)\b",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r"^[^“]{1,200}\(\d{4}\): “(.+)”$")
 # "In our experiments, X" is still a result about X.
 _OPENING_PHRASE = re.compile(r"^(?:While|In|From|Through|Across|Building on|Based on) [^,]{1,80}, ")
 
@@ -33,7 +32,7 @@ _OPENING_PHRASE = re.compile(r"^(?:While|In|From|Through|Across|Building on|Base
 def split(library: Library, finding: Finding) -> list[ClaimPlan]:
     quotes = finding.assay.quotes
     if not quotes or quotes[0].quote not in finding.content:
-        return [_plan(text, testable=_is_testable(text)) for text in _atomic(_QUOTED.sub(r"\1", finding.content))]
+        return [_plan(text, testable=_is_testable(text)) for text in _atomic(rhetoric.unquoted(finding.content))]
     return claims_of(library.sources.snapshot(quotes[0].snapshot_id), quotes[0])
 
 
