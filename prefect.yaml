@@ -1,25 +1,33 @@
-# With a Prefect server running:
-#   prefect work-pool create assay --type process
-#   prefect --no-prompt deploy --all
-#   prefect worker start --pool assay
+# `assay up` registers these from its packaged copy, assay/orchestration/deployments.yaml. Keep the two equal.
+# To use Prefect's own commands, see docs/operating.md.
 name: assay
-pull: null
+pull: []  # Workers run the installed package.
+
+definitions:
+  pool: &pool {name: assay, work_queue_name: assay}
+  one_at_a_time: &one_at_a_time {limit: 1, collision_strategy: CANCEL_NEW}
 
 deployments:
   - name: default
     entrypoint: assay.flows.research.research
-    work_pool: {name: assay}
+    work_pool: *pool
 
   - name: default
     entrypoint: assay.flows.arxiv_ingest.arxiv_ingest
-    work_pool: {name: assay}
+    work_pool: *pool
 
   - name: default
     entrypoint: assay.flows.check.check
-    work_pool: {name: assay}
+    work_pool: *pool
 
   - name: weekly
     entrypoint: assay.flows.recheck.recheck
-    work_pool: {name: assay}
-    schedules: [{cron: "0 4 * * 0", timezone: UTC, slug: weekly}]
-    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
+    work_pool: *pool
+    schedules: [{cron: "0 4 * * 0", timezone: UTC, slug: weekly, parameters: {engine: local}}]
+    concurrency_limit: *one_at_a_time
+
+  - name: nightly
+    entrypoint: assay.flows.calibration.calibration
+    work_pool: *pool
+    schedules: [{cron: "0 2 * * *", timezone: UTC, slug: nightly, parameters: {engine: local}}]
+    concurrency_limit: *one_at_a_time

@@ -4,7 +4,7 @@ from prefect import State, flow, unmapped
 from prefect.futures import as_completed
 
 from assay.errors import InputError
-from assay.flows.lifecycle import bounded_runner, final_state, recording_failure, start_run
+from assay.flows.lifecycle import after, attended, bounded_runner, final_state, recording_failure, run_name, start_run
 from assay.progress import Progress
 from assay.runs.claims import commit_claims, describe_claims
 from assay.runs.inputs import checked_text, make_request
@@ -17,7 +17,8 @@ from assay.tasks.publish import publish
 from assay.tasks.workspace import workspace
 
 
-@flow(name="check", task_runner=bounded_runner(), persist_result=False)
+@flow(name="check", flow_run_name=run_name, task_runner=bounded_runner(), persist_result=False)
+@attended
 def check(
     claims: list[str] | None = None,
     depth: Depth = "balanced",
@@ -66,8 +67,9 @@ def check(
         raise InputError("There is nothing to check. Give at least one claim.")
 
     with recording_failure(run):
-        reach_sources(run.id)
-        verdicts = falsify.map(unmapped(run.id), space.store.findings.ids_of_run(run.id))
+        reached = reach_sources(run.id, return_state=True)
+        reached.result()
+        verdicts = falsify.map(unmapped(run.id), space.store.findings.ids_of_run(run.id), wait_for=after(reached))
         progress = Progress("Testing claims", len(verdicts))
         for verdict in as_completed(list(verdicts)):
             verdict.result()

@@ -2,7 +2,7 @@
 
 from prefect import State, flow, unmapped
 
-from assay.flows.lifecycle import bounded_runner, final_state, recording_failure, start_run
+from assay.flows.lifecycle import after, attended, bounded_runner, final_state, recording_failure, run_name, start_run
 from assay.runs.inputs import make_request
 from assay.schemas.requests import Depth, EngineName
 from assay.schemas.results import Result
@@ -15,7 +15,8 @@ from assay.tasks.synthesize import synthesize
 from assay.tasks.workspace import workspace
 
 
-@flow(name="research", flow_run_name="{question:.80}", task_runner=bounded_runner(), persist_result=False)
+@flow(name="research", flow_run_name=run_name, task_runner=bounded_runner(), persist_result=False)
+@attended
 def research(
     question: str,
     context: str = "",
@@ -77,9 +78,9 @@ def research(
     )
     run = workspace().run(run_key) if run_key else start_run(request, request.question or "")
     with recording_failure(run):
-        papers = gather(run.id)
-        ingest_gaps = ingest_paper.map(unmapped(run.id), papers).result()
-        finding_ids = synthesize(run.id, ingest_gaps, wait_for=[papers])
-        verdicts = falsify.map(unmapped(run.id), finding_ids)
+        papers = gather(run.id, return_state=True)
+        ingested = ingest_paper.map(unmapped(run.id), papers.result(), wait_for=after(papers))
+        findings = synthesize(run.id, ingested.result(), wait_for=after(papers, *ingested), return_state=True)
+        verdicts = falsify.map(unmapped(run.id), findings.result(), wait_for=after(findings))
         verdicts.result()
-        return final_state(publish(run.id, wait_for=[finding_ids, *verdicts]))
+        return final_state(publish(run.id, wait_for=after(*verdicts or [findings])))

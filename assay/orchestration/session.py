@@ -1,4 +1,4 @@
-"""Gives a command a Prefect API: the one in PREFECT_API_URL, or else a private server.
+"""Gives a command a Prefect API: the one in PREFECT_API_URL, that of `assay up`, or else a private server.
 
 Prefect can start a temporary server itself, but only after its own slow import, and that one writes on our terminal.
 This module does not import Prefect until the environment is set.
@@ -6,15 +6,13 @@ This module does not import Prefect until the environment is set.
 
 import logging
 import os
-import socket
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from assay.errors import AssayError
 from assay.orchestration.record import recorded_address
+from assay.orchestration.servers import private_server, secluded_server
 from assay.progress import log
 from assay.settings import Settings
 
@@ -25,55 +23,64 @@ DEFAULT_ENVIRONMENT = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
-_PRIVATE_SERVER_ENVIRONMENT = {"PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false", "PREFECT__SERVER_FINAL": "1"}
+GUEST_ADVICE = "Start that server, or unset PREFECT_API_URL."
+
+
+def prefect_home(settings: Settings) -> Path:
+    return settings.home / "prefect"
 
 
 def running_server(settings: Settings) -> str | None:
     """The API address that a command would use, or None if it would start a private server."""
-    return os.environ.get("PREFECT_API_URL") or recorded_address(settings.home / "prefect")
+    return os.environ.get("PREFECT_API_URL") or recorded_address(prefect_home(settings))
 
 
 @contextmanager
-def prefect_session(settings: Settings) -> Iterator[None]:
-    for name, value in DEFAULT_ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
+def prefect_session(settings: Settings, *, private: bool = False) -> Iterator[None]:
+    """With `private`, nothing of the run reaches a server that is running or set, or shows in any UI later."""
+    turn_off_telemetry()
+    home = prefect_home(settings) / "private" if private else prefect_home(settings)
     with ExitStack() as stack:
-        if os.environ.get("PREFECT_API_URL"):
-            advice = "Start that server, or unset PREFECT_API_URL."
+        if not private and (api_url := os.environ.get("PREFECT_API_URL")):
+            stack.enter_context(connected(api_url, GUEST_ADVICE))
+        elif not private and (api_url := recorded_address(home)):
+            stack.enter_context(connected(api_url, "Start `assay up` again.", home))
         else:
             log.info("Starting Prefect")
-            home = settings.home / "prefect"
-            os.environ["PREFECT_HOME"] = str(home)
-            os.environ["PREFECT_API_URL"] = stack.enter_context(_private_server(home))
-            stack.callback(os.environ.pop, "PREFECT_API_URL")
-            advice = f"See {home / 'server.log'}."
-        _import_quietly()
-        # Prefect reads the environment only once, and this may not be the process's first server.
-        stack.enter_context(_pointing_at(os.environ["PREFECT_API_URL"]))
-        _wait_for_api(advice)
-        try:
-            yield
-        finally:
-            _flush()
+            server = stack.enter_context(secluded_server(home) if private else private_server(home))
+            stack.enter_context(connected(server.api_url, f"See {server.log}.", home))
+        yield
+
+
+def turn_off_telemetry() -> None:
+    for name, value in DEFAULT_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
 
 
 @contextmanager
-def _private_server(home: Path) -> Iterator[str]:
-    home.mkdir(exist_ok=True)
-    # Listening before the server exists: requests wait in the socket's queue, and no other process can take the port.
-    with socket.create_server(("127.0.0.1", 0)) as listener, (home / "server.log").open("wb") as output:
-        port = listener.getsockname()[1]
-        server = subprocess.Popen(
-            [sys.executable, "-P", "-m", "assay.orchestration.private_server", str(listener.fileno())],
-            env=os.environ | _PRIVATE_SERVER_ENVIRONMENT,
-            pass_fds=[listener.fileno()],
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,  # It must outlive a Ctrl-C, to record it.
-        )
-    with server:
-        yield f"http://127.0.0.1:{port}/api"
+def connected(api_url: str, advice: str, home: Path | None = None) -> Iterator[None]:
+    """Points this process and its children at a server, once it answers. `home` is for Prefect's own files."""
+    with _variables(PREFECT_API_URL=api_url, **{"PREFECT_HOME": str(home)} if home else {}):
+        _import_quietly()
+        # Prefect reads the environment only once, and this may not be the process's first server.
+        with _pointing_at(api_url):
+            _wait_for_api(advice)
+            try:
+                yield
+            finally:
+                _flush()
+
+
+@contextmanager
+def _variables(**values: str) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _import_quietly() -> None:
