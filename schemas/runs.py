@@ -22,6 +22,8 @@ class RunSummary(Record):
     request: Request
     created_at: datetime
     error: str | None = None
+    night_id: str | None = Field(None, description="Set on a run that a calibration night made")
+    category: str | None = None
     findings: int = 0
     findings_tested: int = 0
 

@@ -27,12 +27,29 @@ class Run:
         self.result_path = self.trace_path.with_suffix(".result.json")
 
     @classmethod
-    def start(cls, store: Store, home: Path, run_id: str, request: Request, subject: str) -> "Run":
+    def start(
+        cls,
+        store: Store,
+        home: Path,
+        run_id: str,
+        request: Request,
+        subject: str,
+        *,
+        night_id: str | None = None,
+        category: str | None = None,
+    ) -> "Run":
         """Creates the run, or finds it again."""
-        kind: Any = "ask" if request.question else "check"
-        store.runs.create(
-            RunSummary(trace_id=run_id, kind=kind, subject=subject, status="partial", request=request, created_at=now())
+        summary = RunSummary(
+            trace_id=run_id,
+            kind="ask" if request.question else "check",
+            subject=subject,
+            status="partial",
+            request=request,
+            created_at=now(),
+            night_id=night_id,
+            category=category,
         )
+        store.runs.create(summary)
         run = cls(store, home, run_id)
         run.record("start", "run_started", subject, request=run.request.model_dump())
         return run

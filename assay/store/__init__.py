@@ -2,6 +2,7 @@
 
 from assay.errors import StoreError
 from assay.settings import Settings
+from assay.store.calibration import CalibrationStore
 from assay.store.database import Database
 from assay.store.findings import FindingStore
 from assay.store.ledger import Ledger
@@ -24,3 +25,4 @@ class Store:
         self.runs = RunStore(self.database)
         self.findings = FindingStore(self.database)
         self.ledger = Ledger(self.database)
+        self.calibration = CalibrationStore(self.database)

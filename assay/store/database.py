@@ -3,19 +3,19 @@
 import hashlib
 import sqlite3
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Table, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from assay.errors import InputError, StoreError
 from assay.settings import Settings
 
-SCHEMA_REVISION = "0003"
+SCHEMA_REVISION = "0004"
 BUSY_SECONDS = 60
 MAX_PARAMETERS = 10_000
 
@@ -62,15 +62,23 @@ class Database:
             yield connection
 
     @contextmanager
-    def exclusive(self, name: str) -> Iterator[None]:
+    def exclusive(self, name: str, *, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Held by one thread of one process at a time, among all that share the database. Death releases it."""
         if self.is_sqlite:
-            with FileLock(Path(f"{self.url.database}.locks") / name, poll_interval=0.01):
+            lock = FileLock(Path(f"{self.url.database}.locks") / name, poll_interval=0.01)
+            try:
+                held = lock.acquire(blocking=False)
+            except Timeout:
+                on_wait()
+                held = lock.acquire()
+            with held:
                 yield
             return
         key = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
         with self.write() as connection:
-            connection.execute(select(func.pg_advisory_xact_lock(key)))
+            if not connection.scalar(select(func.pg_try_advisory_xact_lock(key))):
+                on_wait()
+                connection.execute(select(func.pg_advisory_xact_lock(key)))
             yield
 
     def insert(self, table: Table) -> Any:

@@ -16,6 +16,7 @@ from assay.store.runs import insert_event
 from assay.store.tables import cited_snapshots, events, findings, run_findings, runs, snapshots
 
 _NO_LEASE = {"lease_owner": None, "lease_expires": None}
+_NOT_FROM_CALIBRATION = runs.c.night_id.is_(None)
 
 
 class FindingStore:
@@ -55,20 +56,23 @@ class FindingStore:
     def search(
         self, *, verdict: Verdict | None, status: Status | None, run_id: str | None, words: Sequence[str]
     ) -> list[Finding]:
+        """Calibration's findings are left out, unless their run is named."""
         conditions = [findings.c.verdict == verdict] if verdict else []
         conditions += [findings.c.status == status] if status else []
         if run_id:
             conditions.append(
                 findings.c.id.in_(select(run_findings.c.finding_id).where(run_findings.c.run_id == run_id))
             )
+        else:
+            conditions.append(_NOT_FROM_CALIBRATION)
         # Matched here, because SQLite ignores case only in ASCII.
         return [f for f in self._select(*conditions) if all(word.casefold() in f.content.casefold() for word in words)]
 
     def without_successor(self) -> list[Finding]:
-        """Those whose verdict is the current one."""
+        """Those of the user's own findings whose verdict is the current one."""
         successors = findings.alias()
         succeeded = exists().where(successors.c.supersedes == findings.c.id)
-        return self._select(findings.c.status.in_(["active", "quarantined"]), ~succeeded)
+        return self._select(findings.c.status.in_(["active", "quarantined"]), ~succeeded, _NOT_FROM_CALIBRATION)
 
     def runs_with_pending_successors(self) -> list[str]:
         pending = findings.c.supersedes.is_not(None) & findings.c.attempted_at.is_(None)

@@ -76,6 +76,11 @@ class Ledger:
         with self._database.read() as connection:
             return _spending(connection.execute(_sums).mappings().one())
 
+    def of_night(self, night_id: str) -> Spending:
+        its_runs = select(runs.c.id).where(runs.c.night_id == night_id)
+        with self._database.read() as connection:
+            return _spending(connection.execute(_sums.where(ledger.c.run_id.in_(its_runs))).mappings().one())
+
     def by(self, grouping: Grouping) -> dict[str, Spending]:
         """In order of first use. Days are UTC's."""
         group = _GROUPS[grouping]

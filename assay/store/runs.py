@@ -13,7 +13,7 @@ from assay.store.tables import events, findings, run_findings, runs
 _count = select(func.count()).select_from(run_findings.join(findings)).where(run_findings.c.run_id == runs.c.id)
 _summaries = select(
     runs.c.id.label("trace_id"),
-    *runs.c["kind", "subject", "status", "request", "created_at", "error"],
+    *runs.c["kind", "subject", "status", "request", "created_at", "error", "night_id", "category"],
     _count.scalar_subquery().label("findings"),
     _count.where(findings.c.attempted_at.is_not(None)).scalar_subquery().label("findings_tested"),
 )
@@ -42,6 +42,11 @@ class RunStore:
         with self._database.read() as connection:
             rows = connection.execute(_summaries.order_by(runs.c.created_at.desc()).limit(limit)).mappings()
             return [RunSummary.model_validate(dict(row)) for row in rows]
+
+    def of_night(self, night_id: str) -> dict[str, RunSummary]:
+        with self._database.read() as connection:
+            rows = connection.execute(_summaries.where(runs.c.night_id == night_id)).mappings()
+            return {row["trace_id"]: RunSummary.model_validate(dict(row)) for row in rows}
 
     def set_status(self, run_id: str, status: RunStatus, error: str | None = None) -> None:
         self._update(run_id, status=status, error=error)

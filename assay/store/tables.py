@@ -97,6 +97,8 @@ runs = Table(
     Column("created_at", UtcTime, nullable=False),
     Column("error", Text),
     Column("result", Text),
+    Column("night_id", Text, index=True),
+    Column("category", Text),
 )
 
 events = Table(
@@ -167,4 +169,21 @@ ledger = Table(
     Column("output_tokens", Integer, nullable=False),
     # Null when the model has no price.
     Column("cost_usd", Double),
+)
+
+nights = Table(
+    "nights",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("started_at", UtcTime, nullable=False),
+    Column("record", Text, nullable=False),
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("trace_id", ForeignKey("runs.id"), primary_key=True),
+    Column("value", Double, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("rated_at", UtcTime, nullable=False),
 )
