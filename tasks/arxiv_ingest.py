@@ -1,18 +1,16 @@
 """Step 2: download, read and index the papers and pages that gather chose. One task each; a bad one is a gap."""
 
-from prefect import task
-
 from assay.errors import SourceUnavailableError, UnreadableFileError
 from assay.schemas.results import Gap
 from assay.schemas.sources import Candidate, Work
 from assay.sources.arxiv.ids import ArxivId
 from assay.sources.arxiv.papers import add_paper
 from assay.tasks.fetching import fetch
-from assay.tasks.policy import RETRIED
+from assay.tasks.policy import step
 from assay.tasks.workspace import workspace
 
 
-@task(name="arxiv-ingest", task_run_name="ingest {paper.work.source_id}", **RETRIED)
+@step("arxiv-ingest")
 def ingest_paper(run_id: str, paper: Candidate) -> list[Gap]:
     space = workspace()
     run, work = space.run(run_id), paper.work
@@ -30,7 +28,7 @@ def ingest_paper(run_id: str, paper: Candidate) -> list[Gap]:
     return gaps
 
 
-@task(name="arxiv-add", task_run_name="add {paper_id}", **RETRIED)
+@step("arxiv-add")
 def add_to_library(paper_id: str, collection: str) -> Work:
     space = workspace()
     wanted = ArxivId.parse(paper_id)

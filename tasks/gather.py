@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from prefect import task
-
 from assay.engines.base import Exploration
 from assay.errors import SourceUnavailableError
 from assay.runs.run import Run
 from assay.schemas.sources import Candidate, SourceName
 from assay.sources.base import distinct
 from assay.tasks.desk import RunDesk
-from assay.tasks.policy import RETRIED
+from assay.tasks.policy import step
 from assay.tasks.searching import Gathered, probe, usable_sources
 from assay.tasks.workspace import Workspace, workspace
 
 ENOUGH_PAPERS = 3
 
 
-@task(name="gather", **RETRIED)
+@step("gather")
 def gather(run_id: str) -> list[Candidate]:
     """Returns the papers and pages to ingest."""
     space = workspace()
@@ -32,7 +30,7 @@ def gather(run_id: str) -> list[Candidate]:
     return gathered.papers
 
 
-@task(name="reach-sources", **RETRIED)
+@step("reach-sources")
 def reach_sources(run_id: str) -> None:
     """For a run that gathers nothing: a source that is down now is a gap, and stays out of the gate's plan."""
     space = workspace()

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from uuid import uuid4
 
-from prefect import task
-
 from assay.errors import InputError
 from assay.gate.citing import input_citation, mif_citation
 from assay.progress import Progress, log
@@ -18,7 +16,7 @@ from assay.schemas.requests import EngineName, Request
 from assay.schemas.sources import Filters, Holding, SourceName
 from assay.store.passages import Scope
 from assay.tasks.keys import anthropic_key
-from assay.tasks.policy import RETRIED
+from assay.tasks.policy import step
 from assay.tasks.searching import Gathered, usable_sources
 from assay.tasks.workspace import Workspace, workspace
 
@@ -26,7 +24,7 @@ PASSAGES_COMPARED = 5
 MIN_RELEVANCE = 0.0
 
 
-@task(name="find-due", **RETRIED)
+@step("find-due")
 def find_due(finding_ids: Sequence[str] = ()) -> list[Due]:
     """The findings named, or else those whose verdict is old or whose subject has new sources in the library."""
     space = workspace()
@@ -46,7 +44,7 @@ def find_due(finding_ids: Sequence[str] = ()) -> list[Due]:
     return due
 
 
-@task(name="create-successors", **RETRIED)
+@step("create-successors")
 def create_successors(due: Sequence[Due], sources: list[SourceName] | None, engine: EngineName = "local") -> list[str]:
     """Returns the runs to gate, with any that an earlier recheck left unfinished."""
     space = workspace()
@@ -74,7 +72,7 @@ def create_successors(due: Sequence[Due], sources: list[SourceName] | None, engi
     return [run_id for run_id in unfinished if run_id not in paid]
 
 
-@task(name="compare-verdicts", **RETRIED)
+@step("compare-verdicts")
 def compare_verdicts(run_ids: list[str]) -> Recheck:
     findings = workspace().store.findings
     successors = [finding for run_id in run_ids for finding in findings.of_run(run_id)]

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from prefect import task
-
 from assay.engines.base import Draft, Synthesis
 from assay.errors import BudgetExhaustedError
 from assay.gate.citing import mif_citation
@@ -17,7 +15,7 @@ from assay.schemas.findings import AssayExtension, Extensions, Finding, Provenan
 from assay.schemas.results import Gap
 from assay.schemas.sources import Passage, Quote
 from assay.tasks.desk import PASSAGES_A_QUERY, PASSAGES_A_WORK
-from assay.tasks.policy import RETRIED
+from assay.tasks.policy import step
 from assay.tasks.searching import Gathered, admissible, interleaved, library_scope
 from assay.tasks.workspace import Workspace, workspace
 
@@ -38,7 +36,7 @@ class Synthesized(Record):
         return run.memos.get("synthesized", Synthesized) or Synthesized()
 
 
-@task(name="synthesize", **RETRIED)
+@step("synthesize")
 def synthesize(run_id: str, ingest_gaps: Sequence[Sequence[Gap]] = ()) -> list[str]:
     """Returns the findings' ids."""
     space = workspace()

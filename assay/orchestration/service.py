@@ -14,7 +14,14 @@ from filelock import FileLock, Timeout
 from assay.errors import AssayError, InputError
 from assay.orchestration.record import recording
 from assay.orchestration.servers import Server, full_server
-from assay.orchestration.session import GUEST_ADVICE, connected, prefect_home, running_server, turn_off_telemetry
+from assay.orchestration.session import (
+    GUEST_ADVICE,
+    connected,
+    prefect_home,
+    running_server,
+    turn_off_telemetry,
+    variables,
+)
 from assay.progress import log
 from assay.schemas.requests import EngineName
 from assay.schemas.snapshots import sha256
@@ -57,9 +64,9 @@ class Service:
         home = prefect_home(self.settings)
         home.mkdir(exist_ok=True)
         # Runs start in a folder of their own, where a relative path would mean something else.
-        os.environ.update(ASSAY_HOME=str(self.settings.home), ASSAY_MODEL_CACHE=str(self.settings.model_cache))
-        os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
-        with ExitStack() as stack:
+        paths = variables(ASSAY_HOME=str(self.settings.home), ASSAY_MODEL_CACHE=str(self.settings.model_cache))
+        polling = variables(PREFECT_WORKER_QUERY_SECONDS=os.environ.get("PREFECT_WORKER_QUERY_SECONDS", "2"))
+        with paths, polling, ExitStack() as stack:
             with FileLock(home / "up.lock"):
                 server = None
                 if not (api_url := running_server(self.settings)):

@@ -60,7 +60,7 @@ def turn_off_telemetry() -> None:
 @contextmanager
 def connected(api_url: str, advice: str, home: Path | None = None) -> Iterator[None]:
     """Points this process and its children at a server, once it answers. `home` is for Prefect's own files."""
-    with _variables(PREFECT_API_URL=api_url, **{"PREFECT_HOME": str(home)} if home else {}):
+    with variables(PREFECT_API_URL=api_url, **{"PREFECT_HOME": str(home)} if home else {}):
         _import_quietly()
         # Prefect reads the environment only once, and this may not be the process's first server.
         with _pointing_at(api_url):
@@ -72,7 +72,7 @@ def connected(api_url: str, advice: str, home: Path | None = None) -> Iterator[N
 
 
 @contextmanager
-def _variables(**values: str) -> Iterator[None]:
+def variables(**values: str) -> Iterator[None]:
     before = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:
