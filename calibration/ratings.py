@@ -14,7 +14,7 @@ from assay.store import Store
 
 PROBLEMS_NAMED = 10
 
-_NUMBER = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+)\s*(%?)")
+_NUMBER = re.compile(r"((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
 _MARKDOWN_FIELD = re.compile(rf"\s*({ID_COLUMN}|{RATING_COLUMN})\s*:(.*)", re.IGNORECASE)
 
 

@@ -129,4 +129,6 @@ def _verdict(label: object, place: str) -> Verdict:
 
 
 def _category(fields: Fields) -> str:
-    return " ".join(str(fields.get("category") or fields.get("kind") or "").lower().split()) or UNCATEGORISED
+    return (
+        " ".join(str(fields.get("category") or fields.get("kind") or "").lower().split()).rstrip(".") or UNCATEGORISED
+    )

@@ -2,10 +2,11 @@
 
 from prefect import State, flow, get_run_logger
 from prefect.runtime import flow_run
-from prefect.states import Completed
+from prefect.states import Completed, Failed
 
 from assay.calibration.report import FailedNightError
 from assay.flows.check import check
+from assay.flows.lifecycle import attended
 from assay.flows.research import research
 from assay.progress import log
 from assay.runs.inputs import checked_text, make_request
@@ -23,6 +24,7 @@ def _night_name() -> str:
 
 
 @flow(name="calibration", flow_run_name=lambda: f"calibration {_night_name()}", persist_result=False)
+@attended
 def calibration(
     question_set: SetName = "auto",
     questions: str | None = None,
@@ -58,7 +60,7 @@ def calibration(
             _run_what_is_missing(planned)
         report = report_night(planned.id)
     if report.status == "failed":
-        raise FailedNightError(report)
+        return Failed(message=report.summary, data=FailedNightError(report))
     return Completed(name="Partial" if report.status == "partial" else "Completed", message=report.summary, data=report)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from prefect import task
 from prefect.artifacts import create_markdown_artifact
 
 from assay.calibration.layout import as_markdown
@@ -17,7 +16,7 @@ from assay.runs.budget import DEFAULT_MAX_COST, Budget
 from assay.runs.claims import commit_claims, describe_claims
 from assay.runs.run import Run
 from assay.schemas.calibration import Night, Report
-from assay.tasks.policy import RETRIED
+from assay.tasks.policy import step
 from assay.tasks.workspace import workspace
 
 
@@ -66,7 +65,7 @@ def start_trial(night: Night, run_id: str) -> Run | None:
     return run
 
 
-@task(name="report-night", task_run_name="score and report", **RETRIED)
+@step("report-night")
 def report_night(night_id: str) -> Report:
     store = workspace().store
     history = score_nights(store)
@@ -75,5 +74,5 @@ def report_night(night_id: str) -> Report:
     store.calibration.save_night(night)
     report = build_report(store, history, night_id)
     description = markdown_text(f"Calibration {report.night}: {report.status}")
-    create_markdown_artifact(as_markdown(report, markdown_text), key="calibration-report", description=description)
+    create_markdown_artifact(as_markdown(report, markdown_text), key="assay-calibration", description=description)
     return report

@@ -3,8 +3,6 @@
 from typing import get_args
 from uuid import NAMESPACE_URL, uuid5
 
-from prefect import task
-
 from assay.calibration.sets import chosen_set, regression_set, standard_set
 from assay.engines.local import LocalEngine
 from assay.errors import SourceUnavailableError
@@ -13,7 +11,7 @@ from assay.schemas.calibration import Case, CaseSet, Night, SetName, Trial
 from assay.schemas.costs import Role
 from assay.schemas.requests import Request
 from assay.tasks.keys import anthropic_key
-from assay.tasks.policy import RETRIED
+from assay.tasks.policy import step
 from assay.tasks.searching import Gathered, probe
 from assay.tasks.workspace import Workspace, workspace
 
@@ -25,7 +23,7 @@ _WHAT_REGRESSION_SHOWS = (
 )
 
 
-@task(name="plan-night", task_run_name="plan {name}", **RETRIED)
+@step("plan-night")
 def plan_night(name: str, request: Request, set_name: SetName, questions: str | None, claims: str | None) -> Night:
     """Stores the night, or finds it again with the sources and the cost cap that it began with."""
     space = workspace()
