@@ -8,7 +8,7 @@ INSTALLED := $(VENV)/.installed
 LINKS := $(addprefix assay/,calibration flows schemas tasks)
 DEMO := ASSAY_HOME=.demo $(BIN)/assay
 
-.PHONY: setup demo test test-slow test-live lint format constraints
+.PHONY: setup demo test test-slow test-scale test-live lint format constraints
 
 setup: $(INSTALLED) | $(LINKS)
 
@@ -21,6 +21,10 @@ test: setup
 
 test-slow: setup
 	$(BIN)/pytest -m slow
+
+# Starts PostgreSQL (apt-get install postgresql), Chroma, a Prefect server and two workers, all on loopback.
+test-scale: setup
+	$(BIN)/python -m tests.scale
 
 # Reaches the real services, and spends a few cents if ANTHROPIC_API_KEY is set.
 test-live: setup

@@ -181,8 +181,10 @@ class VectorIndex:
             client: Any = chromadb.HttpClient(host, port, secure, None, _options())
         except (ValueError, httpx.InvalidURL) as error:
             raise self._unreachable(error) from error
-        client._server._session.timeout = SERVER_SECONDS
-        weakref.finalize(self, client._server._session.close)
+        for session in (client._server._session, client._admin_client._server._session):
+            session.timeout = SERVER_SECONDS
+            weakref.finalize(self, session.close)  # The client's own `close` leaves them open.
+        weakref.finalize(self, client.close)
         return client
 
     @staticmethod
