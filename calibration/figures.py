@@ -37,7 +37,8 @@ def estimate(labels: Sequence[Label], measure: Callable[[Pairs], float]) -> Esti
     """The bootstrap draws whole questions, since a question's labels on different nights are not independent."""
     questions = [_pairs(repeats) for repeats in _grouped(labels, lambda label: label.question).values()]
     value = round(measure(_pairs(labels)), 4)
-    if len(questions) < MIN_QUESTIONS_FOR_AN_INTERVAL:
+    # Outcomes that are all the same would give an interval of almost no width, however few they are.
+    if len(questions) < MIN_QUESTIONS_FOR_AN_INTERVAL or len({label.outcome for label in labels}) == 1:
         return Estimate(value=value)
     draw = random.Random(0).choices
     samples = ([pair for pairs in draw(questions, k=len(questions)) for pair in pairs] for _ in range(RESAMPLES))

@@ -141,7 +141,7 @@ def _bar(band: Band) -> str:
 
 def _meaning(band: Band) -> str:
     low, high = band.right.low, band.right.high
-    if low is None or high is None or low == high:
+    if low is None or high is None:
         return "too few labels, or too alike, to tell"
     if band.confidence > high:
         return "overconfident"
@@ -154,5 +154,5 @@ def _range(band: Band) -> str:
 
 def _number(estimate: Estimate, form: str = ".3f") -> str:
     if estimate.low is None or estimate.high is None:
-        return f"{estimate.value:{form}} (too few for an interval)"
+        return f"{estimate.value:{form}} (no interval)"
     return f"{estimate.value:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"

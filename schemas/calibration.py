@@ -77,7 +77,7 @@ class Score(Trial, protected_namespaces=()):
 
 
 class Estimate(Record):
-    """With its 95% interval, where there are enough questions for one."""
+    """With its 95% interval, where the labels are many and varied enough for one."""
 
     value: float
     low: float | None = None

@@ -83,6 +83,10 @@ def test_repeats_of_a_question_do_not_narrow_the_interval():
     assert estimate(labels * 5, brier) == once
 
 
+def test_outcomes_that_are_all_the_same_get_no_interval():
+    assert estimate([Label(f"Q{number}", "", 0.8, 1, "") for number in range(6)], brier).low is None
+
+
 def test_with_one_earlier_night_the_test_is_mcnemars():
     assert chance_of_so_few([(False, [True])] * 5 + [(True, [False])] + [(True, [True])] * 9) == pytest.approx(7 / 64)
 
