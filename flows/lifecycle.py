@@ -6,7 +6,7 @@ from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import httpx
-from prefect import State, get_run_logger
+from prefect import State, get_client, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.events import emit_event
 from prefect.runtime import flow_run
@@ -102,7 +102,7 @@ def recording_failure(run: Run) -> Iterator[None]:
 
 def final_state(result: Result) -> Result | State[Result]:
     """A partial run has a state of its own, so that it does not look like a clean one."""
-    _attach_artifacts(result)
+    _show(result)
     if result.status == "complete":
         return result
     tested = sum(finding.attempted for finding in result.findings)
@@ -114,9 +114,12 @@ def final_state(result: Result) -> Result | State[Result]:
     return Completed(name="Partial", message=message, data=result)
 
 
-def _attach_artifacts(result: Result) -> None:
+def _show(result: Result) -> None:
     description = markdown_text(short(result.question))
     try:
+        if result.status == "partial":  # The UI draws every state that is not a failure in the same green.
+            with get_client(sync_client=True) as client:
+                client.set_flow_run_name(flow_run.id, f"PARTIAL: {flow_run.name}")
         if result.findings:
             create_markdown_artifact(verdicts_markdown(result), key="assay-verdicts", description=description)
         if workspace().run(result.trace_id).summary.kind == "ask":

@@ -41,11 +41,12 @@ async def _work(worker: ProcessWorker, should_stop: Callable[[], bool]) -> set[U
 
 def _end_runs() -> set[UUID]:
     """Each run has a process group of its own, which a Ctrl-C does not reach."""
-    runs = {}
+    runs, processes = set(), set()
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error, KeyError):
-            runs[process] = UUID(process.environ()[_FLOW_RUN_VARIABLE])
-    for process in runs:
+            runs.add(UUID(process.environ()[_FLOW_RUN_VARIABLE]))
+            processes.update([process, *process.children(recursive=True)])
+    for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.kill()  # The store makes that safe, and a model's thread would not heed anything gentler.
-    return set(runs.values())
+    return runs

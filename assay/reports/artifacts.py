@@ -21,7 +21,9 @@ def verdicts_markdown(result: Result) -> str:
     tally = ", ".join(f"{count} {label}" for label, count in counts.most_common())
     if len(result.findings) > MAX_ROWS:
         tally += f". These are the first {MAX_ROWS}; `assay replay {result.trace_id}` shows them all"
-    table = ["| Verdict | Finding | Why | Support |", "|---|---|---|---|", *map(_row, result.findings[:MAX_ROWS])]
+    disputed = {finding_id for dispute in result.disputes for finding_id in dispute.finding_ids}
+    rows = (_row(finding, disputed=finding.id in disputed) for finding in result.findings[:MAX_ROWS])
+    table = ["| Verdict | Finding | Why | Support |", "|---|---|---|---|", *rows]
     return "\n\n".join([*_opening(result), f"{tally}.", "\n".join(table), *_closing(result)])
 
 
@@ -41,6 +43,9 @@ def _statements(result: Result) -> Iterator[str]:
             grounds = "; ".join(f"{wording.verdict_label(finding)}, {wording.support(finding)}" for finding in findings)
             line += f" *({markdown_text(grounds)})*"
         yield line
+    shown = {finding_id for statement in result.statements for finding_id in statement.finding_ids}
+    for finding in (finding for finding in result.findings if finding.is_withheld and finding.id not in shown):
+        yield f"**In quarantine** {markdown_text(f'{finding.content} {finding.verification.verdict_basis}')}"
     if result.findings:
         yield f"**Confidence** {markdown_text(wording.confidence(result.confidence, result.calibrator))}"
 
@@ -62,11 +67,12 @@ def _closing(result: Result) -> Iterator[str]:
     )
 
 
-def _row(finding: Finding) -> str:
+def _row(finding: Finding, *, disputed: bool) -> str:
     why = finding.verification.verdict_basis
     if finding.assay.verdict_imported:
         why = f"Imported, not tested here: {why}"
     elif against := finding.evidence("contradicts") or finding.evidence("narrows"):
         why += f" “{against[0].quote}” ({wording.place(against[0].work, against[0].section, against[0].page)})"
-    cells = (wording.verdict_label(finding), finding.content, why, wording.support(finding))
+    verdict = wording.outcome_in_dispute(finding) if disputed else wording.verdict_label(finding)
+    cells = (verdict, finding.content, why, wording.support(finding))
     return f"| {' | '.join(map(markdown_text, cells))} |"
