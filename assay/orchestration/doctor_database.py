@@ -2,7 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 
 from sqlalchemy import Connection, func, inspect, select, text
@@ -50,9 +51,14 @@ def checks(settings: Settings) -> Iterator[Check]:
         if failed:
             yield Check(name=name, status="skipped", detail=f"The {failed} check failed.")
             continue
-        check = attempt(name, partial(lambda look: look(Store(settings).database), look), RESTORE)
+        check = attempt(name, partial(_opened, settings, look), RESTORE)
         failed = name if check.status == "problem" else None
         yield check
+
+
+def _opened(settings: Settings, look: Callable[[Database], Outcome]) -> Outcome:
+    with closing(Store(settings).database) as database:
+        return look(database)
 
 
 def _writable(database: Database) -> Outcome:
@@ -83,7 +89,7 @@ def _integrity(database: Database) -> Outcome:
             return "problem", f"The file is damaged: {_some(faults)}. {RESTORE}"
         count = connection.scalar(select(func.count()).select_from(snapshots))
         texts = connection.execute(
-            select(snapshots.c["source_id", "text", "content_hash"]).execution_options(yield_per=50)
+            select(*snapshots.c["source_id", "text", "content_hash"]).execution_options(yield_per=50)
         )
         changed = [row.source_id for row in texts if sha256(row.text) != row.content_hash]
     if changed:
