@@ -2,6 +2,7 @@
 
 import os
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,10 +10,11 @@ from typing import Literal
 from assay.orchestration.launch import start_check
 from assay.runs.inputs import make_request
 from assay.runs.run import Run
+from assay.schemas.findings import Finding
 from assay.tasks.searching import usable_sources
 from assay.tasks.workspace import Workspace, workspace
 from benchmarks import probes
-from benchmarks.measuring import assay
+from benchmarks.measuring import Measured, assay
 from benchmarks.probes import Split
 
 Corpus = Literal["scifact", "papers"]
@@ -52,6 +54,12 @@ def open_corpus(data: Path, work: Path, corpus: Corpus) -> Workspace:
     assay(work / corpus, "add", corpus_path(data, corpus))
     os.environ["ASSAY_HOME"] = str(work / corpus)
     return workspace()
+
+
+def check_claims(home: Path, file: Path, chosen: Sequence[Case], *options: str) -> tuple[list[Finding], Measured]:
+    file.write_text("\n".join(case.claim for case in chosen), encoding="utf-8")
+    measured = assay(home, "check", "--file", file, "--sources", "library", "--json", *options)
+    return [Finding.model_validate_json(line) for line in measured.stdout.splitlines()], measured
 
 
 def start_run(space: Workspace, chosen: list[Case]) -> Run:

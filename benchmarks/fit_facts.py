@@ -1,33 +1,31 @@
 """Fits the weights in `assay/engines/local/facts.py`, on the tuning split: python -m benchmarks.fit_facts DATA_DIR"""
 
-import argparse
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
+from assay.calibration.matching import contains_answer
 from assay.engines.local.facts import Signals, candidates
 from assay.schemas.sources import DEFAULT_COLLECTION
 from assay.store.passages import Scope
 from assay.tasks.desk import PASSAGES_A_QUERY, PASSAGES_A_WORK
 from benchmarks import probes
 from benchmarks.claims import open_corpus
+from benchmarks.measuring import parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--work", type=Path, default=Path(".benchmarks"))
-    arguments = parser.parse_args()
-    library = open_corpus(arguments.data, arguments.work.resolve(), "papers").library
+    arguments = parser(__doc__).parse_args()
+    library = open_corpus(arguments.data, arguments.work, "papers").library
     ours = probes.json_lines(Path(__file__).parent / "data" / "questions_tune.jsonl")
 
     examples = []
     for row in (*probes.questions(arguments.data, "tune"), *ours):
         passages = library.search(row["question"], Scope(DEFAULT_COLLECTION), PASSAGES_A_QUERY, PASSAGES_A_WORK)
         found = candidates(library, row["question"], passages)
-        answers = np.array([probes.contains_answer(excerpt.text, row["answers"]) for excerpt, _ in found])
+        answers = np.array([contains_answer(excerpt.text, row["answers"]) for excerpt, _ in found])
         if answers.any():
             examples.append((np.array([signals for _, signals in found], float), answers))
     spread = np.vstack([signals for signals, _ in examples]).std(axis=0)

@@ -5,7 +5,6 @@ highest-scoring sentence. It prints cross-validated outcomes, from which the thr
 Signals are kept under --work; delete them after a change to search, the models or the signals.
 """
 
-import argparse
 import pickle
 from collections import Counter
 from collections.abc import Sequence
@@ -26,6 +25,7 @@ from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage
 from assay.tasks.counter_search import CounterSearch
 from benchmarks.claims import Case, Corpus, cases, open_corpus, start_run
+from benchmarks.measuring import parser
 
 SCIFACT_SAMPLE = {"true": 130, "false": 100, "no evidence": 70}
 FOLDS = 5
@@ -175,13 +175,8 @@ def print_outcomes(judged: Sequence[tuple[Examined, Scorers]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--work", type=Path, default=Path(".benchmarks"))
-    arguments = parser.parse_args()
-    examples = [
-        e for corpus in get_args(Corpus) for e in examine_corpus(arguments.data, arguments.work.resolve(), corpus)
-    ]
+    arguments = parser(__doc__).parse_args()
+    examples = [e for corpus in get_args(Corpus) for e in examine_corpus(arguments.data, arguments.work, corpus)]
     print_outcomes(cross_validated(examples))
     COEFFICIENTS.write_text(fit(examples).model_dump_json(indent=2) + "\n", encoding="utf-8")
 

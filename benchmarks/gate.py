@@ -3,17 +3,17 @@
 Each gate runs as a process of its own, with nothing cached but the models' files.
 """
 
-import argparse
 import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from assay.calibration.measures import brier, calibration_error
 from assay.schemas.findings import Finding
 from benchmarks import probes, wice
-from benchmarks.claims import Case, Corpus, Truth, cases, open_corpus
-from benchmarks.measuring import assay, measure, report, share, with_interval
+from benchmarks.claims import Case, Corpus, Truth, cases, check_claims, open_corpus
+from benchmarks.measuring import measure, parser, report, share, with_interval
 
 PARTS = ("scifact", "papers", "wice")
 # Each figure is the share of the claims with a truth that get one of some verdicts.
@@ -42,13 +42,15 @@ class Outcome(NamedTuple):
 
 def compare(data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case], engine: list[str]) -> None:
     home, claims = open_corpus(data, work, corpus).settings.home, work / f"claims-{corpus}.txt"
-    claims.write_text("\n".join(case.claim for case in chosen), encoding="utf-8")
-
-    shipped = assay(home, "check", "--file", claims, "--sources", "library", "--json", *engine)
-    findings = map(Finding.model_validate_json, shipped.stdout.splitlines())
+    findings, shipped = check_claims(home, claims, chosen, *engine)
     print(f"\n{corpus}: Assay")
     _report(corpus, [Outcome(case, f.verdict, _stances(f)) for case, f in zip(chosen, findings, strict=True)])
     report("  cost", f"{shipped.seconds / len(chosen):.2f} s a claim, {shipped.peak_gb:.2f} GB")
+    if corpus == "scifact":
+        known = [(f, case) for f, case in zip(findings, chosen, strict=True) if case.truth != "no evidence"]
+        pairs = [(finding.provenance.confidence, float(case.truth == "true")) for finding, case in known]
+        report("  Brier score, supported and refuted claims", with_interval(pairs, brier, ".3f"))
+        report("  calibration error, 10 bins", with_interval(pairs, calibration_error, ".3f"))
 
     plain = measure([sys.executable, "-m", "benchmarks.plain_gate", claims], {"ASSAY_HOME": str(home)})
     labelled = zip(chosen, map(json.loads, plain.stdout.splitlines()), strict=True)
@@ -78,27 +80,25 @@ def _label_f1(outcomes: Sequence[Outcome]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--split", choices=probes.SPLITS, default="report")
-    parser.add_argument("--limit", type=int, help="only a random sample of this many claims from each corpus")
-    parser.add_argument("--work", type=Path, default=Path(".benchmarks"))
-    parser.add_argument("--engine", choices=("local", "claude"), default="local")
-    parser.add_argument("--max-cost", help="US dollars for each corpus; required with claude")
-    arguments = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    options.add_argument("--split", choices=probes.SPLITS, default="report")
+    options.add_argument("--limit", type=int, help="only a random sample of this many claims from each corpus")
+    options.add_argument("--engine", choices=("local", "claude"), default="local")
+    options.add_argument("--max-cost", help="US dollars for each corpus; required with claude")
+    arguments = options.parse_args()
     if arguments.engine == "claude" and not arguments.max_cost:
-        parser.error("--engine claude spends money: say how much with --max-cost")
+        options.error("--engine claude spends money: say how much with --max-cost")
     engine = ["--engine", arguments.engine, *(["--max-cost", arguments.max_cost] if arguments.max_cost else [])]
     if unknown := set(arguments.parts).difference(PARTS):
-        parser.error(f"no such part: {min(unknown)}")
+        options.error(f"no such part: {min(unknown)}")
     for part in arguments.parts or PARTS:
         if part == "wice":
             wice.measure_support_check(arguments.data)
         else:
             corpus: Corpus = "scifact" if part == "scifact" else "papers"
             chosen = cases(arguments.data, corpus, arguments.split)[: arguments.limit]
-            compare(arguments.data, arguments.work.resolve(), corpus, chosen, engine)
+            compare(arguments.data, arguments.work, corpus, chosen, engine)
 
 
 if __name__ == "__main__":

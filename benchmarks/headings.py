@@ -13,10 +13,11 @@ from typing import Any
 
 import pymupdf
 
+from assay.calibration.matching import folded
 from assay.library.extraction import extract
 from assay.schemas.sources import Document
 from benchmarks import probes
-from benchmarks.probes import Split, folded
+from benchmarks.probes import Split
 
 
 @dataclass

@@ -3,7 +3,6 @@
 Homes and PaperQA2's environment are kept under --work. Run it on an otherwise idle machine.
 """
 
-import argparse
 import json
 import math
 import os
@@ -21,13 +20,14 @@ from typing import cast
 import numpy as np
 import pymupdf
 
+from assay.calibration.matching import contains_answer
 from assay.inference.models import Models
 from assay.orchestration.session import prefect_session
 from assay.schemas.results import Result
 from assay.settings import Settings
 from benchmarks import probes
 from benchmarks.headings import heading_f1
-from benchmarks.measuring import assay, measure, report, share
+from benchmarks.measuring import assay, measure, parser, report, share
 from benchmarks.probes import Split
 
 CHARACTERS_READ = 5000
@@ -89,7 +89,7 @@ class Benchmark:
             for row in self.questions:
                 findings = cast(Result, research(row["question"], sources=["library"])).findings
                 quotes = [quote.quote for f in findings if f.assay.status == "active" for quote in f.assay.quotes]
-                has_answer = any(probes.contains_answer(quote, row["answers"]) for quote in quotes)
+                has_answer = any(contains_answer(quote, row["answers"]) for quote in quotes)
                 right[bool(row["answers"])].append(has_answer if row["answers"] else not findings)
         report("ask: answer in a published finding's quote", share(right[True]))
         report("ask: unanswerable left unanswered", share(right[False]))
@@ -191,7 +191,7 @@ PARTS = ("ingest", "headings", "answers", "latency", "scifact", "scale", "embedd
 
 def _answered(rows: Sequence[probes.Row], retrieved: Sequence[Sequence[str]]) -> str:
     texts = ("\n".join(passages)[:CHARACTERS_READ] for passages in retrieved)
-    return share([probes.contains_answer(text, row["answers"]) for row, text in zip(rows, texts, strict=True)])
+    return share([contains_answer(text, row["answers"]) for row, text in zip(rows, texts, strict=True)])
 
 
 def _ndcg(claim: probes.Row, source_ids: Sequence[str]) -> float:
@@ -209,17 +209,15 @@ def _seconds_to_square(matrix: np.ndarray) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--split", choices=probes.SPLITS, default="report")
-    parser.add_argument("--limit", type=int, help="only a random sample of this many SciFact claims")
-    parser.add_argument("--work", type=Path, default=Path(".benchmarks"))
-    arguments = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    options.add_argument("--split", choices=probes.SPLITS, default="report")
+    options.add_argument("--limit", type=int, help="only a random sample of this many SciFact claims")
+    arguments = options.parse_args()
     if unknown := set(arguments.parts).difference(PARTS):
-        parser.error(f"no such part: {min(unknown)}")
+        options.error(f"no such part: {min(unknown)}")
     arguments.work.mkdir(exist_ok=True)
-    benchmark = Benchmark(arguments.data, arguments.work.resolve(), arguments.split, arguments.limit)
+    benchmark = Benchmark(arguments.data, arguments.work, arguments.split, arguments.limit)
     for part in arguments.parts or PARTS:
         getattr(benchmark, part)()
 

@@ -1,5 +1,6 @@
 """Times whole processes, and puts intervals on figures."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -57,6 +58,14 @@ def with_interval(items: Sequence[T], statistic: Callable[[Sequence[T]], float],
 
 def share(outcomes: Sequence[float], style: str = ".1%") -> str:
     return with_interval(outcomes, lambda sample: sum(sample) / len(sample), style) if outcomes else "no cases"
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """With the arguments that every benchmark takes."""
+    shared = argparse.ArgumentParser(description=description)
+    shared.add_argument("data", type=Path)
+    shared.add_argument("--work", type=lambda text: Path(text).resolve(), default=".benchmarks")
+    return shared
 
 
 def report(name: str, figure: object) -> None:

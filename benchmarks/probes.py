@@ -1,7 +1,6 @@
 """The probes, and their split. Tuning looks only at `tune`; figures are reported on `report`."""
 
 import json
-import unicodedata
 from pathlib import Path
 from typing import Any, Literal
 
@@ -46,11 +45,3 @@ def bm25_rankings(data: Path, queries: list[str], count: int) -> list[list[str]]
     index.index(bm25s.tokenize(texts, **options), show_progress=False)
     found, _ = index.retrieve(bm25s.tokenize(queries, **options), k=count, show_progress=False)
     return [[str(corpus[at]["doc_id"]) for at in ranking] for ranking in found]
-
-
-def contains_answer(text: str, answers: list[str]) -> bool:
-    return any(folded(answer) in folded(text) for answer in answers)
-
-
-def folded(text: str) -> str:
-    return "".join(char for char in unicodedata.normalize("NFKC", text).lower() if char.isalnum())

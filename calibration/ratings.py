@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from assay.calibration.tables import read_text, table_rows
 from assay.calibration.worksheet import ID_COLUMN, RATING_COLUMN, is_markdown
 from assay.errors import InputError
+from assay.runs.user_files import read_text, table_rows
 from assay.schemas.calibration import Rating
 from assay.store import Store
 

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from assay.calibration.matching import folded
-from assay.calibration.tables import read_text, table_rows
 from assay.errors import InputError
-from assay.runs.claim_files import _json_rows, _numbered_lines
 from assay.runs.inputs import checked_text
+from assay.runs.user_files import json_rows, numbered_lines, read_text, table_rows
 from assay.schemas.calibration import UNCATEGORISED, Case, CaseSet, SetName
 from assay.schemas.findings import Verdict
 
@@ -73,14 +72,14 @@ def _records(path: Path, field: str) -> Iterator[tuple[str, Fields]]:
     text, suffix = read_text(path), path.suffix.lower()
     rows: Iterable[tuple[str, object]]
     if suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith('{"'):
-        rows = _json_rows(text, path)
+        rows = json_rows(text, path)
     elif suffix in (".csv", ".tsv"):
         rows = (
             (f"{path}, row {row.number}", {name: row[name] for name in row.header})
             for row in table_rows(text, path, field)
         )
     else:
-        rows = ((f"{path}, line {number}", {field: line}) for number, line in _numbered_lines(text))
+        rows = ((f"{path}, line {number}", {field: line}) for number, line in numbered_lines(text))
     for place, row in rows:
         if not isinstance(row, dict) or not isinstance(row.get(field), str):
             raise InputError(f'{place} has no "{field}" field with text in it.')

@@ -101,7 +101,8 @@ class Result(Record):
     discovery_events: list[DiscoveryEvent] = []
     open_questions: list[OpenQuestion] = []
     confidence: float = Field(ge=0, le=1)
-    calibrator: str = UNCALIBRATED
+    calibrator: str = Field(UNCALIBRATED, description="The calibrator behind `confidence`, and its data")
+    uncalibrated_confidence: float | None = Field(None, description="Of a question's answer, before any calibrator")
     confidence_factors: ConfidenceFactors
     cost_metadata: CostMetadata
     searched: str = Field(description="What was searched, in words")

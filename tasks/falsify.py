@@ -3,10 +3,11 @@
 import logging
 from contextlib import suppress
 
-from prefect import get_run_logger, task
+from prefect import get_run_logger
 from prefect.exceptions import MissingContextError
 from pydantic import ValidationError
 
+from assay.calibration.calibrators import calibrate_claim
 from assay.engines.base import MAX_CLAIMS, ClaimPlan
 from assay.errors import BadReplyError, BudgetExhaustedError, ModelBusyError, RefusalError
 from assay.gate.remediation import defer, settle
@@ -18,7 +19,7 @@ from assay.schemas.base import Record, now
 from assay.schemas.findings import Finding, Verdict
 from assay.schemas.runs import Event
 from assay.tasks.counter_search import CounterSearch, InvalidRecordError
-from assay.tasks.policy import RETRIED
+from assay.tasks.policy import step
 from assay.tasks.workspace import Workspace, workspace
 
 OVER_THE_CLAIM_BUDGET = "past the claim budget"
@@ -31,7 +32,7 @@ class _Split(Record):
     claims: list[ClaimPlan]
 
 
-@task(name="falsify", task_run_name="falsify {finding_id}", **RETRIED)
+@step("falsify")
 def falsify(run_id: str, finding_id: str) -> Verdict | None:
     """Returns the verdict, or None if the finding is still pending."""
     space = workspace()
@@ -79,7 +80,9 @@ def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
             counter_search.test(plan, claim)
             if claim_verdict(claim) == "falsified":
                 break
-        return settle(finding, claims, now())
+        settled = settle(finding, claims, now())
+        calibrate_claim(space.store, space.engine(run).model_id, settled)
+        return settled
     except (InvalidRecordError, ValidationError) as error:
         return defer(finding, f"its record is not valid: {str(error).splitlines()[0]}")
     except _SETBACKS as error:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from prefect import task
-
+from assay.calibration.calibrators import calibrate_answer
 from assay.gate.confidence import answer_confidence
 from assay.gate.credibility import credibility
 from assay.gate.disputes import find_disputes
@@ -18,7 +17,7 @@ from assay.schemas.findings import Finding
 from assay.schemas.results import ConfidenceFactors, CostMetadata, DiscoveryEvent, Dispute, Gap, OpenQuestion, Result
 from assay.schemas.sources import Work
 from assay.tasks.falsify import OUT_OF_BUDGET, OVER_THE_CLAIM_BUDGET
-from assay.tasks.policy import RETRIED
+from assay.tasks.policy import step
 from assay.tasks.searching import Gathered
 from assay.tasks.synthesize import Synthesized
 from assay.tasks.workspace import Workspace, workspace
@@ -29,7 +28,7 @@ RECENT_YEARS = 5
 _SOURCE_NAMES = {"arxiv": "arXiv", "web": "the web", "scholar": "scholarly indexes"}
 
 
-@task(name="publish", **RETRIED)
+@step("publish")
 def publish(run_id: str) -> Result:
     space = workspace()
     run = space.run(run_id)
@@ -55,6 +54,7 @@ def _result(space: Workspace, run: Run) -> Result:
     checked_here = [finding for finding in findings if not finding.assay.verdict_imported]
     disputes = find_disputes(checked_here, one_question=is_question)
     gaps = [*gathered.gaps, *synthesized.gaps, *synthesis.gaps, *_dispute_gaps(subject, disputes)]
+    gaps += _unread(findings)
     # An outage is never reported as "nothing found", and leaves the run open to `resume`.
     outage = not gathered.sources or bool(gathered.papers and not synthesized.tokens_read)
     unfinished = outage or synthesized.over_budget
@@ -70,7 +70,8 @@ def _result(space: Workspace, run: Run) -> Result:
     paid = Budget(space.settings, run).spent() if run.request.engine == "claude" else None
     relevance = synthesis.relevance if is_question else 1.0
     exhausted = any(gap.category == "budget_exhausted" for gap in gaps)
-    return Result(
+    confidence = answer_confidence(answer.findings_shown, relevance, disputed=bool(disputes))
+    result = Result(
         question=subject,
         status="complete" if not unfinished and all(finding.attempted for finding in findings) else "partial",
         answer=answer.text,
@@ -81,7 +82,8 @@ def _result(space: Workspace, run: Run) -> Result:
         gaps=gaps,
         discovery_events=[*synthesis.discovery_events, *(_discovery(subject, dispute) for dispute in disputes)],
         open_questions=[*synthesis.open_questions, *map(_open_question, disputes)],
-        confidence=answer_confidence(answer.findings_shown, relevance, disputed=bool(disputes)),
+        confidence=confidence,
+        uncalibrated_confidence=confidence if is_question else None,
         confidence_factors=_factors(space, answer.findings_shown, findings, relevance, exhausted),
         cost_metadata=CostMetadata(
             tokens_used=paid.tokens if paid else synthesized.tokens_read,
@@ -94,6 +96,8 @@ def _result(space: Workspace, run: Run) -> Result:
         searched=_searched(gathered),
         trace_id=run.id,
     )
+    calibrate_answer(space.store, result)
+    return result
 
 
 def _dispute_gaps(subject: str, disputes: Sequence[Dispute]) -> list[Gap]:
@@ -129,6 +133,13 @@ def _missing_answer(subject: str, gaps: Sequence[Gap]) -> list[Gap]:
         return []
     detail = "Nothing in the sources searched answers the question. Add papers on it, or widen --sources."
     return [Gap(topic=subject, detail=detail, category="source_not_found")]
+
+
+def _unread(findings: Sequence[Finding]) -> list[Gap]:
+    queries = (query for finding in findings for claim in finding.verification.claims for query in claim.queries)
+    pages = sorted({page for query in queries for page in query.unread})
+    detail = f"The gate could not read all that its searches found, and may have missed evidence. {' '.join(pages)}"
+    return [Gap(topic="the gate", detail=detail, category="access_denied")] if pages else []
 
 
 def _untested(findings: Sequence[Finding]) -> list[Gap]:

@@ -189,12 +189,13 @@ def _find(store: "Store", collection: str, source_id: str) -> "Holding":
 
 def _queries(query: str | None, file: Path | None) -> list[str]:
     from assay.runs.inputs import checked_text
+    from assay.runs.user_files import read_text
 
     if (query is None) == (file is None):
         raise InputError("Give either a query or --file.")
     if file is None:
         return [checked_text(query or "", "The query")]
-    lines = enumerate(options.read_text(file).split("\n"), 1)
+    lines = enumerate(read_text(file).split("\n"), 1)
     queries = [checked_text(line, f"{file}, line {number}: the query") for number, line in lines if line.strip()]
     if not queries:
         raise InputError(f"{file} holds no queries. Write one a line.")

@@ -1,11 +1,10 @@
 """Options and look-ups that several commands share."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from assay.errors import InputError, UnreadableFileError
+from assay.errors import InputError
 
 if TYPE_CHECKING:
     from assay.store import Store
@@ -44,18 +43,3 @@ def open_store() -> "Store":
     from assay.store import Store
 
     return Store(load_settings())
-
-
-def read_text(path: Path) -> str:
-    from assay.library.extraction import MAX_FILE_BYTES, decode_text
-
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise UnreadableFileError(f"It is over the limit of {MAX_FILE_BYTES // 2**20} MB. Split it.")
-        return decode_text(data)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
-    except UnreadableFileError as error:
-        raise InputError(f"{path}: {error}") from error

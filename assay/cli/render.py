@@ -10,7 +10,7 @@ from rich.text import Text
 from assay.cli.output import inert
 from assay.reports import wording
 from assay.reports.answer import refutation
-from assay.schemas.findings import UNCALIBRATED, Finding
+from assay.schemas.findings import Finding
 from assay.schemas.results import Result, Statement
 from assay.schemas.sources import Passage, Quote
 
@@ -39,8 +39,7 @@ def answer_view(result: Result) -> RenderableType:
     if result.citations:
         references = ((_text(f"[{c.number}]", "cyan"), _text(wording.reference(c))) for c in result.citations)
         parts += [_rows(*references, width=4), ""]
-    calibration = "not calibrated" if result.calibrator == UNCALIBRATED else result.calibrator
-    confidence = [(_text("Confidence", "bold"), _text(f"{result.confidence:.2f} ({calibration})"))]
+    confidence = [(_text("Confidence", "bold"), _text(wording.confidence(result.confidence, result.calibrator)))]
     return Group(*parts, _rows(*_gaps(result), *confidence * bool(result.findings)), "", _footer(result))
 
 
@@ -52,6 +51,15 @@ def finding_view(finding: Finding) -> RenderableType:
     ]
     if finding.assay.verdict_imported:
         return _rows(rows[0], ("", _text(f"Imported, not tested here: {finding.verification.verdict_basis}", "dim")))
+    if finding.attempted:
+        rows.append(
+            (
+                "",
+                _text(
+                    f"Confidence {wording.confidence(finding.provenance.confidence, finding.assay.calibrator)}", "dim"
+                ),
+            )
+        )
     for stance in ("contradicts", "narrows", "supports"):
         for item in finding.evidence(stance)[:EVIDENCE_SHOWN]:
             place = _text(f" ({wording.place(item.work, item.section, item.page)})", "dim")

@@ -104,11 +104,12 @@ def check(
     from assay.orchestration.launch import start_check
     from assay.runs.claim_files import parse_claims
     from assay.runs.inputs import checked_text
+    from assay.runs.user_files import read_text
 
     chosen = options.chosen_ids(only, command)
     if (claim is None) == (file is None):
         raise InputError("Give either a claim or --file.")
-    claims = parse_claims(options.read_text(file), file) if file else [checked_text(claim or "", "The claim")]
+    claims = parse_claims(read_text(file), file) if file else [checked_text(claim or "", "The claim")]
     request = _request(
         sources,
         depth=depth,

@@ -2,7 +2,7 @@
 
 import re
 
-from assay.schemas.findings import Finding
+from assay.schemas.findings import UNCALIBRATED, Finding
 from assay.schemas.results import Citation, CostMetadata
 from assay.schemas.sources import Quote, Work
 from assay.text import rhetoric
@@ -32,6 +32,10 @@ def place(work: Work, section: str | None, page: int | None) -> str:
     return ", ".join(
         filter(None, (name or work.source_id + (work.version or ""), section, f"p. {page}" if page else None, *flags))
     )
+
+
+def confidence(value: float, calibrator: str) -> str:
+    return f"{value:.2f} ({'not calibrated' if calibrator == UNCALIBRATED else calibrator})"
 
 
 def cost(spent: CostMetadata) -> str:

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
@@ -33,9 +35,10 @@ class Row:
 
 def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
             raise UnreadableFileError(f"It is over the limit of {MAX_FILE_BYTES // 2**20} MB. Split it.")
-        data = path.read_bytes()
         if data.startswith(b"PK\x03\x04"):
             raise UnreadableFileError("It is a workbook or an archive. Save it as CSV.")
         return decode_text(data)
@@ -43,6 +46,25 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
     except UnreadableFileError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
+def json_rows(text: str, path: Path) -> Iterator[tuple[str, object]]:
+    """One object a line; or the whole text as one object or an array."""
+    with suppress(ValueError, RecursionError):
+        whole = json.loads(text)
+        rows = whole if isinstance(whole, list) else [whole]
+        unit = "line" if len(rows) == len(text.strip().split("\n")) else "record"
+        yield from ((f"{path}, {unit} {number}", row) for number, row in enumerate(rows, 1))
+        return
+    for number, line in numbered_lines(text):
+        try:
+            yield f"{path}, line {number}", json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, line {number} is not JSON. Write one whole object a line.") from error
 
 
 def table_rows(text: str, path: Path, *columns: str) -> Iterator[Row]:
