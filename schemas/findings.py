@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, Field
 
 from assay.schemas.base import Record, is_none, now
+from assay.schemas.drafts import Attribution, DraftSentence
 from assay.schemas.sources import Quote, SourceName
 
 Verdict = Literal["falsified", "weakened", "inconclusive", "survived"]
@@ -82,6 +83,8 @@ class AssayExtension(Record):
     verdict_imported: bool = Field(False, description="Its round took place elsewhere")
     release: Release | None = Field(None, exclude_if=is_none)
     supersedes: str | None = Field(None, exclude_if=is_none)
+    sentence: DraftSentence | None = Field(None, exclude_if=is_none, description="Its place in a draft")
+    attribution: Attribution | None = Field(None, exclude_if=is_none)
 
 
 class Extensions(Record, extra="allow"):

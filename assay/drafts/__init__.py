@@ -1,0 +1,1 @@
+"""Reads a draft, and checks what it attributes to the works that it cites."""
