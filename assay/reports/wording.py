@@ -2,6 +2,7 @@
 
 import re
 
+from assay.gate.attribution import is_accurate_report
 from assay.schemas.findings import UNCALIBRATED, Finding
 from assay.schemas.results import Citation, CostMetadata
 from assay.schemas.sources import Quote, Work
@@ -12,6 +13,18 @@ _NUMBERED = re.compile(r"(?:\d+|[A-Z](?=\.\d))(?:\.\d+)* ")
 
 def verdict_label(finding: Finding) -> str:
     return finding.verdict if finding.attempted else "untested"
+
+
+def attribution_label(finding: Finding) -> str:
+    attribution = finding.assay.attribution
+    return attribution.status.replace("_", " ") if attribution else "not checked yet"
+
+
+def later_dispute(finding: Finding) -> str | None:
+    """For a sentence that is right about what a work found, where the gate has something against that result."""
+    if is_accurate_report(finding) and finding.attempted and finding.verdict in ("falsified", "weakened"):
+        return f"The sentence is accurate, but the result that it reports is disputed. {finding.verification.verdict_basis}"
+    return None
 
 
 def outcome_in_dispute(finding: Finding) -> str:
