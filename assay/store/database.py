@@ -15,7 +15,7 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 from assay.errors import InputError, StoreError
 from assay.settings import Settings
 
-SCHEMA_REVISION = "0004"
+SCHEMA_REVISION = "0005"
 BUSY_SECONDS = 60
 MAX_PARAMETERS = 10_000
 

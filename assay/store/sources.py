@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from assay.errors import StoreError
 from assay.schemas.snapshots import Snapshot
 from assay.schemas.sources import Holding
 from assay.store.database import Database
-from assay.store.tables import cited_snapshots, collections, holdings, passages, snapshots
+from assay.store.tables import citation_keys, cited_snapshots, collections, holdings, passages, snapshots
 
 
 class SourceStore:
@@ -36,6 +36,8 @@ class SourceStore:
             self._touch(connection, holding.collection)
             old = self._release(connection, holding.collection, [holding.work.source_id, *replacing])
             connection.execute(holdings.insert(), row)
+            inherited = _keys_of(holding.collection, replacing)
+            connection.execute(update(citation_keys).where(inherited).values(source_id=holding.work.source_id))
             _delete_unused(connection, old)
 
     def remove(self, collection: str, source_id: str, *, purge: bool) -> list[str]:
@@ -43,6 +45,7 @@ class SourceStore:
         with self._database.write() as connection:
             self._touch(connection, collection)
             self._release(connection, collection, [source_id])
+            connection.execute(delete(citation_keys).where(_keys_of(collection, [source_id])))
             ids = list(connection.scalars(select(snapshots.c.id).where(snapshots.c.source_id == source_id)))
             citing = cited_snapshots.c.snapshot_id.in_(ids)
             runs = list(connection.scalars(select(cited_snapshots.c.run_id).where(citing).distinct()))
@@ -63,6 +66,21 @@ class SourceStore:
             query = query.where(holdings.c.source_id == source_id)
         with self._database.read() as connection:
             return [Holding.model_validate(dict(row)) for row in connection.execute(query).mappings()]
+
+    def citation_keys(self, collection: str) -> dict[str, str]:
+        """The id of the source that each of the user's keys cites."""
+        query = select(citation_keys.c.key, citation_keys.c.source_id).where(citation_keys.c.collection == collection)
+        with self._database.read() as connection:
+            return dict(connection.execute(query.order_by(citation_keys.c.key)).all())
+
+    def set_citation_key(self, collection: str, key: str, source_id: str) -> None:
+        """A source can have several keys. A key cites one source, so it leaves any other."""
+        change = {"source_id": source_id}
+        upsert = self._database.insert(citation_keys).on_conflict_do_update(
+            index_elements=["collection", "key"], set_=change
+        )
+        with self._database.write() as connection:
+            connection.execute(upsert, {"collection": collection, "key": key} | change)
 
     def has(self, snapshot_id: str) -> bool:
         with self._database.read() as connection:
@@ -92,6 +110,10 @@ class SourceStore:
     def _release(connection: Connection, collection: str, source_ids: Sequence[str]) -> list[str]:
         chosen = (holdings.c.collection == collection) & holdings.c.source_id.in_(source_ids)
         return list(connection.scalars(delete(holdings).where(chosen).returning(holdings.c.snapshot_id)))
+
+
+def _keys_of(collection: str, source_ids: Sequence[str]) -> ColumnElement[bool]:
+    return (citation_keys.c.collection == collection) & citation_keys.c.source_id.in_(source_ids)
 
 
 def _row(snapshot: Snapshot) -> dict[str, object]:

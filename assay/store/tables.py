@@ -67,6 +67,15 @@ holdings = Table(
     Column("added_at", UtcTime, nullable=False),
 )
 
+citation_keys = Table(
+    "citation_keys",
+    metadata,
+    Column("collection", ForeignKey("collections.name"), primary_key=True),
+    Column("key", Text, primary_key=True),
+    # No foreign key: a key outlives the holding that a newer version replaces.
+    Column("source_id", Text, nullable=False),
+)
+
 passages = Table(
     "passages",
     metadata,
