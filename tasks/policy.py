@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from prefect import Task, task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import TaskRunContext
 
@@ -28,7 +28,7 @@ def cause_of(error: BaseException) -> BaseException:
 def explain(what: str, error: BaseException, run_id: str | None = None) -> str:
     cause = str(error) if isinstance(error, AssayError) else f"unexpected {type(error).__name__}: {error}"
     resume = f", or use `assay resume {run_id}`" if run_id else ""
-    return f"{what}: {cause.rstrip('.')}. What was done is kept. Put that right, then retry the flow run{resume}."
+    return f"{what}: {cause.rstrip('.')}. Once that is fixed, retry the flow run{resume}. What was done is kept."
 
 
 def short(text: str) -> str:
@@ -70,7 +70,8 @@ def step(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
                 what = f"{name} failed on “{subject}”" if subject else f"{name} failed"
                 raise StepError(explain(what, error, context.parameters.get("run_id"))) from error
 
-        return task(name=name, task_run_name=run_name, **RETRIED)(explained)
+        options = RETRIED | {"name": name, "task_run_name": run_name}
+        return Task(explained, **options)
 
     return decorate
 

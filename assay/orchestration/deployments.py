@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
-from pkgutil import resolve_name
 from typing import Any
 
 import yaml
@@ -14,6 +13,7 @@ from prefect.client.schemas.objects import ConcurrencyOptions
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import ObjectNotFound
+from prefect.flows import load_flow_from_entrypoint
 from prefect.utilities.callables import parameter_schema
 
 from assay.errors import InputError
@@ -75,7 +75,8 @@ class Deployment:
         fields = {
             "entrypoint": self.definition["entrypoint"],
             "description": self.flow.description,
-            "parameter_openapi_schema": parameter_schema(self.flow).model_dump_for_openapi(),
+            "version": self.flow.version,
+            "parameter_openapi_schema": parameter_schema(self.flow).model_dump(exclude_unset=True),
             "enforce_parameter_schema": True,
             "pull_steps": DEFINITIONS["pull"],
             "work_pool_name": pool,
@@ -88,4 +89,7 @@ class Deployment:
 
 
 def deployments() -> list[Deployment]:
-    return [Deployment(resolve_name(each["entrypoint"]), each) for each in DEFINITIONS["deployments"]]
+    return [
+        Deployment(load_flow_from_entrypoint(each["entrypoint"], use_placeholder_flow=False), each)
+        for each in DEFINITIONS["deployments"]
+    ]

@@ -1,7 +1,9 @@
 import subprocess
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 
+import pytest
 from prefect import get_client
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.workers.process import ProcessWorker
@@ -18,6 +20,14 @@ def prefect(*arguments):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def settings_of_deployments(client):
+    volatile = {"updated", "last_polled", "status"}
+    found = client.read_deployments()
+    return {
+        (each.entrypoint, name): value for each in found for name, value in each.model_dump(exclude=volatile).items()
+    }
+
+
 @contextmanager
 def worker(folder):
     """Its output is the test's, so a failure shows it."""
@@ -28,7 +38,13 @@ def worker(folder):
             process.kill()  # In a background job it can outlive SIGTERM, and the test would wait for ever.
 
 
-def test_a_deployed_question_is_answered_by_a_worker(add_notes, space, tmp_path, monkeypatch):
+def test_the_packaged_definitions_are_those_of_the_checkout():
+    packaged = files("assay.orchestration") / "deployments.yaml"
+    assert packaged.read_text() == (REPOSITORY / "prefect.yaml").read_text()
+
+
+@pytest.mark.slow
+def test_a_deployed_question_is_answered_by_a_worker(assay, add_notes, space, tmp_path, monkeypatch):
     add_notes(kelp=KELP)
     monkeypatch.setenv("ASSAY_SOURCES", "library")
     monkeypatch.setenv("PREFECT_WORKER_QUERY_SECONDS", "1")
@@ -38,7 +54,10 @@ def test_a_deployed_question_is_answered_by_a_worker(add_notes, space, tmp_path,
         client.create_work_pool(WorkPoolCreate(name="assay", type="process", base_job_template=template))
         prefect("deploy", "--all")
         flows = {client.read_flow(deployment.flow_id).name for deployment in client.read_deployments()}
-        assert flows == {"research", "arxiv-ingest", "check", "recheck"}
+        assert flows == {"research", "arxiv-ingest", "check", "recheck", "calibration"}
+        deployed = settings_of_deployments(client)
+        assert assay("up", "--no-worker").status == 0
+        assert settings_of_deployments(client) == deployed
 
         with worker(tmp_path):
             watch = ("--watch", "--watch-interval", "1")
