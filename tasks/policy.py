@@ -70,7 +70,7 @@ def step(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
                 what = f"{name} failed on “{subject}”" if subject else f"{name} failed"
                 raise StepError(explain(what, error, context.parameters.get("run_id"))) from error
 
-        options = RETRIED | {"name": name, "task_run_name": run_name}
+        options: dict[str, Any] = RETRIED | {"name": name, "task_run_name": run_name}
         return Task(explained, **options)
 
     return decorate
