@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from assay.cli import arxiv, calibrate, costs, doctor, findings, history, library, research, up
+from assay.cli import arxiv, calibrate, costs, doctor, findings, history, library, report, research, up
 from assay.cli.output import log_to_stderr, say
 from assay.errors import AssayError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (research, library, history, findings, costs, calibrate, doctor, up):
+for commands in (research, library, history, report, findings, costs, calibrate, doctor, up):
     app.add_typer(commands.app)
 app.add_typer(arxiv.app, name="arxiv")
 

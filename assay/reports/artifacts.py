@@ -13,7 +13,7 @@ MAX_ROWS = 200
 
 
 def answer_markdown(result: Result) -> str:
-    return "\n\n".join([*_opening(result), *_statements(result), *_sources(result), *_closing(result)])
+    return "\n\n".join([*_opening(result), *answer_lines(result), *_sources(result), *_closing(result)])
 
 
 def verdicts_markdown(result: Result) -> str:
@@ -29,11 +29,15 @@ def verdicts_markdown(result: Result) -> str:
 
 def _opening(result: Result) -> Iterator[str]:
     yield f"## {markdown_text(result.question)}"
+    yield from partial_notice(result)
+
+
+def partial_notice(result: Result) -> Iterator[str]:
     if result.status == "partial":
         yield f"**Partial run.** Some searches or tests are missing. Finish it with `assay resume {result.trace_id}`."
 
 
-def _statements(result: Result) -> Iterator[str]:
+def answer_lines(result: Result) -> Iterator[str]:
     for statement in result.statements:
         line = markdown_text(as_text([statement], result.findings))
         if statement.role == "headline":
@@ -61,10 +65,14 @@ def _sources(result: Result) -> Iterator[str]:
 def _closing(result: Result) -> Iterator[str]:
     if result.gaps:
         yield "### Gaps"
-        yield "\n".join(f"- {markdown_text(gap.detail)} (`{gap.category}`)" for gap in result.gaps)
+        yield gap_list(result)
     yield markdown_text(
         f"{result.searched} Run {result.trace_id}, {result.status}. {wording.cost(result.cost_metadata)}"
     )
+
+
+def gap_list(result: Result) -> str:
+    return "\n".join(f"- {markdown_text(gap.detail)} (`{gap.category}`)" for gap in result.gaps)
 
 
 def _row(finding: Finding, *, disputed: bool) -> str:

@@ -1,4 +1,4 @@
-"""Keeps users' and sources' text as text in Markdown."""
+"""Keeps users' and sources' text as text, in Markdown and wherever a control character could act."""
 
 import re
 
@@ -10,10 +10,18 @@ _OPENS_A_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+=])")
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {mark: f"\\{mark}" for mark in "\\`*_[]|~$#"})
 
 
+def without_controls(text: str) -> str:
+    """Keeps line breaks."""
+    return "\n".join(_CONTROL.sub(" ", line) for line in text.split("\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(without_controls(text).split())
+
+
 def markdown_text(text: str) -> str:
     """One line that shows as `text` in a paragraph, heading or table cell: no HTML, image, link or autolink."""
-    line = " ".join(_CONTROL.sub(" ", text).split())
-    return _OPENS_A_BLOCK.sub(r"\1\\\2", _TOKEN.sub(_inert, line))
+    return _OPENS_A_BLOCK.sub(r"\1\\\2", _TOKEN.sub(_inert, one_line(text)))
 
 
 def _inert(token: re.Match[str]) -> str:
