@@ -25,11 +25,11 @@ SourceId = Annotated[str, typer.Argument(metavar="ID", help="A source's id, as `
 @app.command()
 def add(
     # Not Path, which would collapse the "//" of an address.
-    paths: Annotated[list[str], typer.Argument(help="Files, folders, web addresses and DOIs.")],
+    paths: Annotated[list[str], typer.Argument(help="Files, folders, .bib files, web addresses and DOIs.")],
     collection: Collection = DEFAULT,
     as_json: Json = False,
 ) -> None:
-    """Add PDF, HTML, Markdown, text and JSON Lines files, web pages and papers to the library."""
+    """Add PDF, HTML, Markdown, text and JSON Lines files, web pages, papers and bibliographies to the library."""
     references = list(filter(_is_reference, paths))
     report = add_files([Path(path) for path in paths if path not in references], collection, references)
     if as_json:
@@ -60,13 +60,16 @@ def info(source_id: SourceId, collection: Collection = DEFAULT, as_json: Json = 
     store = open_store()
     snapshot = store.sources.snapshot(_find(store, collection, source_id).snapshot_id)
     work, sections = snapshot.work, snapshot.sections
+    keys = _keys_by_source(store, collection).get(work.source_id, [])
     if as_json:
         details = {"content_hash": snapshot.content_hash, "sections": [section.model_dump() for section in sections]}
-        print_json(work.model_dump() | details)
+        print_json(work.model_dump() | details | {"citation_keys": keys})
         return
     notes = ["abstract only"] * work.abstract_only + ["RETRACTED OR WITHDRAWN"] * (work.retraction == "retracted")
     facts = ", ".join(str(fact) for fact in (work.source_id, work.version, work.year, work.doi, *notes) if fact)
-    print(inert("\n".join(filter(None, (work.title, ", ".join(work.authors), facts, work.locator)))), end="\n\n")
+    cited_as = f"Cited as {', '.join(keys)}" if keys else None
+    lines = (work.title, ", ".join(work.authors), work.venue, facts, work.locator, cited_as)
+    print(inert("\n".join(filter(None, lines))), end="\n\n")
     for section in sections:
         label = " ".join(filter(None, (section.number, section.title, f"(p. {section.page})" * bool(section.page))))
         print("  " * (section.level - 1) + inert(label))
@@ -130,13 +133,19 @@ def add_files(paths: Sequence[Path], collection: str, references: Sequence[str] 
 
     space, collection = workspace(), checked_collection(collection)
     timeout = space.settings.parse_timeout
-    report = add_paths(space.library, paths, collection, parse_timeout=timeout) if paths else AddReport()
-    if references:
+    # Only one that is named: a .bib that lies in a folder must not cause downloads.
+    bibliographies = [path for path in dict.fromkeys(paths) if path.suffix.lower() == ".bib" and path.is_file()]
+    files = [path for path in paths if path not in bibliographies]
+    report = add_paths(space.library, files, collection, parse_timeout=timeout) if files else AddReport()
+    if references or bibliographies:
         from assay.sources.adding import ReferenceAdder
+        from assay.sources.bibliographies import add_bibliography
 
         adder = ReferenceAdder(space.library, collection, space.arxiv.client, space.scholar, space.fetcher, timeout)
         with closing(space.fetcher):
             adder.add_all(references, report)
+            for path in bibliographies:
+                add_bibliography(path, adder, report)
     for warning in report.warnings:
         say(f"warning: {warning}")
     for problem in report.problems:
@@ -158,13 +167,33 @@ def summarize(report: "AddReport") -> str:
 
 
 def show_holdings(holdings: Sequence["Holding"], *, as_json: bool) -> None:
+    """`holdings` are of one collection."""
+    keys = _keys_by_source(open_store(), holdings[0].collection) if holdings else {}
+    rows = [(holding, keys.get(holding.work.source_id, [])) for holding in holdings]
     if as_json:
         fields = {"collection", "origin", "added_at", "path"}
-        print_json([h.work.model_dump() | h.model_dump(mode="json", include=fields) for h in holdings])
+        print_json(
+            [
+                h.work.model_dump() | h.model_dump(mode="json", include=fields) | {"citation_keys": cited}
+                for h, cited in rows
+            ]
+        )
+    elif any(cited for _, cited in rows):
+        show_table(
+            ("ID", "KEY", "YEAR", "TITLE"),
+            ((h.work.source_id, ", ".join(cited), h.work.year, h.work.title) for h, cited in rows),
+        )
     elif holdings:
         show_table(("ID", "YEAR", "TITLE"), ((h.work.source_id, h.work.year, h.work.title) for h in holdings))
     else:
         say("Nothing here yet. Add sources with `assay add PATH` or `assay arxiv add ID`.")
+
+
+def _keys_by_source(store: "Store", collection: str) -> dict[str, list[str]]:
+    keys: dict[str, list[str]] = {}
+    for key, source_id in store.sources.citation_keys(collection).items():
+        keys.setdefault(source_id, []).append(key)
+    return keys
 
 
 def _is_reference(text: str) -> bool:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-import bibtexparser
 from bibtexparser import model
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import parse_single_name_into_parts, split_multiple_persons_names
 from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 
@@ -59,7 +59,7 @@ def parse_bib(text: str, name: str) -> Bib:
     strings: dict[str, str] = {}
     found: dict[str, tuple[int, Fields]] = {}
     problems: dict[tuple[int, str], str] = {}
-    for written in bibtexparser.parse_string(text, parse_stack=[]).blocks:
+    for written in parse_string(text, parse_stack=[]).blocks:
         block = getattr(written, "ignore_error_block", None) or written
         line = (written.start_line or 0) + 1
         try:

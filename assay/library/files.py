@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +19,8 @@ from assay.store.database import batches
 FILES_READ_AHEAD = 3
 ROWS_AT_ONCE = 64
 
+Describe = Callable[[Document], Document]
+
 
 @dataclass
 class AddReport:
@@ -32,6 +34,14 @@ class AddReport:
     @property
     def held(self) -> list[Work]:
         return [*self.added, *self.updated, *self.unchanged]
+
+    def extend(self, other: "AddReport") -> None:
+        self.added += other.added
+        self.updated += other.updated
+        self.unchanged += other.unchanged
+        self.skipped += other.skipped
+        self.problems += other.problems
+        self.warnings += other.warnings
 
 
 @dataclass
@@ -59,6 +69,13 @@ def add_paths(library: Library, paths: Sequence[Path], collection: str, *, parse
     return report
 
 
+def add_file(library: Library, path: Path, collection: str, extractor: Extractor, describe: Describe) -> AddReport:
+    """`describe` completes the details of a newly read file before it is stored. The caller updates the index."""
+    report = AddReport()
+    _Addition(library, collection, report, extractor, describe).add_one(path)
+    return report
+
+
 def _files(paths: Sequence[Path], report: AddReport) -> Iterator[Path]:
     for path in paths:
         if not path.exists():
@@ -81,7 +98,15 @@ def _walk(root: Path, report: AddReport) -> Iterator[Path]:
 
 
 class _Addition:
-    def __init__(self, library: Library, collection: str, report: AddReport, extractor: Extractor) -> None:
+    def __init__(
+        self,
+        library: Library,
+        collection: str,
+        report: AddReport,
+        extractor: Extractor,
+        describe: Describe = lambda document: document,
+    ) -> None:
+        self._describe = describe
         self._library = library
         self._collection = collection
         self._report = report
@@ -97,6 +122,10 @@ class _Addition:
             if reading:
                 self._finish(reading)
             progress.advance()
+
+    def add_one(self, path: Path) -> None:
+        if reading := self._start(path):
+            self._finish(reading)
 
     def _start(self, path: Path) -> _Reading | None:
         try:
@@ -124,7 +153,7 @@ class _Addition:
         whole_file = len(extraction.documents) == 1 and not extraction.problems
         progress = Progress(f"Adding the rows of {reading.path.name}", len(extraction.documents))
         for documents in batches(extraction.documents, ROWS_AT_ONCE):
-            snapshots = [snapshot_of(document) for document in documents]
+            snapshots = [snapshot_of(self._describe(document)) for document in documents]
             self._library.prepare([snapshot for snapshot in snapshots if snapshot.work.source_id not in self._held])
             for snapshot in snapshots:
                 try:

@@ -27,6 +27,10 @@ def is_reference(text: str) -> bool:
     return bool(_SCHEME.match(text) or parse_doi(text) or ("arxiv" in text.lower() and _arxiv_id(text)))
 
 
+def failure_of(reference: str, error: Exception) -> str:
+    return f"{_shown(reference)}: {error}"
+
+
 @dataclass(frozen=True)
 class ReferenceAdder:
     library: Library
@@ -35,6 +39,8 @@ class ReferenceAdder:
     scholar: ScholarSource
     fetcher: Fetcher
     parse_timeout: float
+    from_user: bool = True
+    """The user typed the addresses, so they may be private ones."""
 
     def add_all(self, references: Iterable[str], report: AddReport) -> None:
         """One bad reference is reported, and the rest are added."""
@@ -42,7 +48,7 @@ class ReferenceAdder:
             try:
                 self.add(reference, report)
             except (InputError, SourceUnavailableError) as error:
-                report.problems.append(f"{_shown(reference)}: {error}")
+                report.problems.append(failure_of(reference, error))
         if report.added or report.updated:
             self.library.update_index(self.collection)
 
@@ -83,7 +89,7 @@ class ReferenceAdder:
         raise InputError("no work was found with this DOI; check it")
 
     def _read_address(self, address: str) -> Document:
-        document = self.fetcher.read(address, from_user=True)
+        document = self.fetcher.read(address, from_user=self.from_user)
         try:
             if document.work.doi and (listed := self.scholar.lookup(document.work.doi)):
                 document.work.retraction = listed.work.retraction
