@@ -87,7 +87,7 @@ def blanked(text: str, start: int, end: int) -> str:
 def _narrative(text: str, works: Bibliography) -> Iterator[Citation]:
     for found in _NARRATIVE.finditer(text):
         references = _cited(found, works)
-        if not _is_acronym(found["who"]) or references[0].entry:
+        if not _is_acronym(found["who"]) or _is_listed(references[0]):
             yield Citation(*found.span(), [identified(work, found[0]) for work in references], who=_speaker(found))
             more = _AUTHOR_YEAR.finditer(text, found.end("years"), found.end())
             if others := [work for other in more for work in _cited(other, works)]:
@@ -144,7 +144,9 @@ def _by_numbers(written: str, works: Bibliography) -> list[Reference]:
 
 def _plausible(found: re.Match[str], works: Bibliography) -> list[Reference]:
     """Leaves out "(WMT 2014)", which names a thing."""
-    return [work for work in _cited(found, works) if work.entry or found["comma"] or not _is_acronym(found["who"])]
+    return [
+        work for work in _cited(found, works) if _is_listed(work) or found["comma"] or not _is_acronym(found["who"])
+    ]
 
 
 def _cited(found: re.Match[str], works: Bibliography) -> list[Reference]:
@@ -155,6 +157,10 @@ def _cited(found: re.Match[str], works: Bibliography) -> list[Reference]:
         cited = Reference(marker=marker, authors=surnames_in(who), year=int(year) if year else None)
         references.append(works.by_authors(cited, letter, and_others=bool(AND_OTHERS.search(who))))
     return references
+
+
+def _is_listed(work: Reference) -> bool:
+    return bool(work.entry or work.key)
 
 
 def _speaker(found: re.Match[str]) -> str:

@@ -33,11 +33,17 @@ _FRAMES = tuple(
         rf"(?P<lead>), as (?P<source>{_WHO}) {_ADVERBS}{_SAYS}(?:,|(?=\.?$))",
     )
 )
+_DENIED_OR_OWN = re.compile(r"\b(?:no|not|few|never|our|my|we)\b", re.IGNORECASE)
 _ABOUT_THEM = re.compile(rf"(?:^|, |^(?:While|Although|Whereas|But) )(?:[Tt]he )?{_OPEN}|\b(?:by|in) {_OPEN}")
 _GOES_ON = re.compile(rf"^(?:[\w ]{{1,24}}, )?(?P<they>{_THEY}) {_ADVERBS}(?:{_SAYS}|\w+ed|use|train|introduce)\b")
 _NEEDS_NOUN = re.compile(r"\b(?:by|of|to|from|following|unlike|like|(?<!-)in|with|see)\s*$", re.IGNORECASE)
 _OPENS_CLAUSE = re.compile(r"(?:^|[,;] |\b(?:while|whereas|although|but|as|and) )$", re.IGNORECASE)
 _VERB_NEXT = re.compile(rf" {_ADVERBS}(?:{_SAYS}|[a-z]+ed|use[sd]?|introduces?|presents?|trains?|achieves?)\b")
+# "[3] reports" has become "Ames et al. reports".
+_SINGULAR_VERB = re.compile(
+    rf"((?:^|, ){_OPEN}(?:the authors|[^{_CLOSE}]*(?: et al\.| and [^{_CLOSE}]+)){_CLOSE} {_ADVERBS})"
+    r"([a-z]{2,}(?:[^aeisu]|[^ihsox]e))s\b"
+)
 _EMPTY_BRACKET = re.compile(r" ?\((?:[ ,;.]|see|also|e\.g|cf|and|" + _NAMED + r")*\)")
 _CONNECTIVE = re.compile(
     r"^(?:(?:(?:More )?[Rr]ecently|Similarly|Likewise|Later|Conversely|Meanwhile|On the other hand), |(?:But|Yet|And),? )"
@@ -50,8 +56,8 @@ _THIS_TEXT = re.compile(
     r"\b[Tt]h(?:is|e present) (?:paper|work|study|article|section|chapter|thesis|draft|report|note)\b"
 )
 _SIGNPOST = re.compile(
-    r"^(?:\(?See|Cf\.|Consider|Let|Suppose|Assume|Imagine|Please|Refer to|TODO|FIXME|Keywords|Thanks)\b"
-    r"|^(?:Table|Fig(?:ure|\.)|Sections?|Appendix|Chapter|Algorithm|Equation) [\dA-Z§(]"
+    r"^(?:In (?:this|the next) (?:section|chapter)|\(?See|Cf\.|Consider|Let|Suppose|Assume|Imagine|Please|Refer to|TODO|FIXME|Keywords|Thanks)\b"
+    r"|^(?:Table|Fig(?:ure|\.)|Sections?|Appendix|Chapter|Algorithm|Equation) [\dA-Z§(‹]|^‹"
     r"|^For (?:an? |more |further )?(?:\w+ )?(?:review|survey|overview|details|discussion)\b"
     r"|^The (?:rest|remainder|(?:next|following|last) (?:section|chapter|table|figure)s?)\b"
     r"|\b(?:as follows|refer the reader|(?:is|are) (?:\w+ )?available (?:at|from|on))\b"
@@ -77,6 +83,11 @@ class Assertion:
     reports: bool = False
     inherits: bool = False
     """Its source is that of the sentence before."""
+    asides: str = ""
+    """The words that were dropped though they name others, as in "Unlike Ames (2020), Bell (2021) found that"."""
+
+    def rests_on(self, citation: Citation) -> bool:
+        return f"{_OPEN}{citation.who or speaker_of([citation])}{_CLOSE}" not in self.asides
 
 
 def assertion_of(sentence: Sentence, speaker: str = "") -> Assertion | None:
@@ -88,13 +99,13 @@ def assertion_of(sentence: Sentence, speaker: str = "") -> Assertion | None:
         text = f"{text[: goes_on.start('they')]}{_OPEN}{speaker}{_CLOSE}{text[goes_on.end('they') :]}"
     # A link to a tool's or a project's page does not make the writer's own doings someone else's claim.
     cited = bool(goes_on) or any(not work.url or work.entry or work.arxiv_id or work.doi for work in references)
-    unframed = _unframed(text) if cited or references else None
+    unframed, asides = _unframed(text) if cited or references else ("", "")
     claim = _finished(unframed or text)
     if text.rstrip("\"')").endswith("?") or not re.search(r"[^\W\d_]{2}", re.sub(_NAMED, "", text)):
         return None
     if not unframed and (_SIGNPOST.search(text) or not (_is_clause(claim) if cited else _states_fact(text))):
         return None
-    return Assertion(claim, reports=bool(unframed or _ABOUT_THEM.search(text)), inherits=bool(goes_on))
+    return Assertion(claim, reports=bool(unframed or _ABOUT_THEM.search(text)), inherits=bool(goes_on), asides=asides)
 
 
 def speaker_of(citations: list[Citation]) -> str:
@@ -107,26 +118,27 @@ def _without_marks(sentence: Sentence) -> str:
     for citation in sentence.citations:
         text += sentence.text[position : citation.start]
         position = citation.end
-        is_subject = _OPENS_CLAUSE.search(text) and _VERB_NEXT.match(sentence.text, position)
+        rest = sentence.text[position:]
+        is_subject = _OPENS_CLAUSE.search(text) and _VERB_NEXT.match(rest) if text else re.match(" [a-z]", rest)
         if citation.keep:
             text += citation.keep
         elif citation.who or (citation.references and (is_subject or _NEEDS_NOUN.search(text[-12:]))):
             text += f"{_OPEN}{citation.who or speaker_of([citation])}{_CLOSE}"
         else:
             text = text.rstrip()
-    text = _EMPTY_BRACKET.sub("", text + sentence.text[position:])
+    text = _SINGULAR_VERB.sub(r"\1\2", _EMPTY_BRACKET.sub("", text + sentence.text[position:]))
     return re.sub(r"[,;]+(?=[,;.](?: |$))|(?<=\w\.)\.$", "", text).strip(" ,;")
 
 
-def _unframed(text: str) -> str | None:
-    """X, for "Ames found that X"; none if the sentence has no such frame."""
+def _unframed(text: str) -> tuple[str, str]:
+    """X, for "Ames found that X", and an opening about others that goes with the frame. Empty if there is no frame."""
     for frame in _FRAMES:
-        if (found := frame.search(text)) and not re.search(r"\b(?i:no|not|few|never|our|my|we)\b", found[0]):
-            lead = "" if _OPEN in found["lead"] else found["lead"]
-            if setting := found.groupdict().get("setting"):
-                lead += "" if re.search(rf"{_STUDY}$|{_OPEN}", setting) else f"{setting.strip()}, "
-            return text[: found.start()] + lead + text[found.end() :].replace(" and that ", " and ")
-    return None
+        if (found := frame.search(text)) and not _DENIED_OR_OWN.search(found[0]):
+            lead, asides = ("", found["lead"]) if _OPEN in found["lead"] else (found["lead"], "")
+            if (setting := found.groupdict().get("setting")) and not re.search(rf"{_STUDY}$|{_OPEN}", setting):
+                lead += f"{setting.strip()}, "
+            return text[: found.start()] + lead + text[found.end() :].replace(" and that ", " and "), asides
+    return "", ""
 
 
 def _finished(text: str) -> str:

@@ -15,6 +15,7 @@ _SECTION_NUMBER = re.compile(r"^(?:[\d.]+|[IVX]+\.) ")
 _FAMILY = rf"{PARTICLE}{{0,3}}{WORD}(?: {WORD})?"
 _INITIAL = rf"{CAPITAL}\.(?: ?-?{CAPITAL}\.|-[a-z]\.){{0,3}}"
 _GIVEN_FIRST = rf"(?:{WORD} |{_INITIAL} ?|{CAPITAL} ){{1,4}}{PARTICLE}{{0,3}}{WORD}"
+_INVERTED = rf"{_FAMILY}, (?:{WORD}(?: {_INITIAL}| {CAPITAL}\b)?|{_INITIAL})"
 _SEPARATOR = r"(?:[,;]? (?:and|&) |[,;] (?:(?:\.\.\.|…) )?)"
 _OTHERS = r"(?:,? et al\b\.?|,? and others)?"
 _DATE = rf"\(?(?:{YEAR}[a-z]?|n\.d\.)(?:, [\w ]{{3,14}}(?=\)))?\)?"
@@ -30,9 +31,12 @@ def _style(first: str, later: str | None = None) -> tuple[re.Pattern[str], re.Pa
 _STYLES = (
     _style(rf"{_FAMILY}, {_INITIAL}"),  # Ames, A. B., & Bell, C.
     _style(rf"{_FAMILY} {CAPITAL}{{1,3}}(?=[,;]|\.? \(|\. (?!{WORD}(?:,| and |\. )))"),  # Ames AB, Bell C.
+    _style(
+        rf"(?={WORD}, {WORD}(?: {_INITIAL})?(?:, {WORD},|,? and {WORD},)){_INVERTED}", _INVERTED
+    ),  # Ames, Ada, Bell, Cy
     _style(_GIVEN_FIRST),  # Ada B. Ames and C. Bell.
     _style(rf"{_FAMILY}(?=,? et al\b|(?: (?:and|&) {WORD})?\.? \({YEAR})"),  # Ames et al.
-    _style(rf"{_FAMILY}, {WORD}(?: {_INITIAL})?", _GIVEN_FIRST),  # Ames, Ada, and Cy Bell.
+    _style(_INVERTED, _GIVEN_FIRST),  # Ames, Ada, and Cy Bell.
 )
 _VANCOUVER_INITIALS = re.compile(rf"^([^,]+) ({CAPITAL}{{1,3}})$")
 _TITLE = re.compile(
@@ -65,15 +69,8 @@ def read_entry(paragraph: Paragraph) -> tuple[str | None, Reference]:
         text, label = text[labelled.end() :], labelled[1] or labelled[2]
     authors, rest = _authors_of(text)
     dated = dating(text)
-    title = _TITLE.match(rest) if authors else None
-    title_text = title and next(filter(None, title.groups()))
-    reference = Reference(
-        marker="",
-        entry=text,
-        authors=authors,
-        year=int(dated[:4]) if dated else None,
-        title=title_text if title_text and not _NO_TITLE.search(title_text) else None,
-    )
+    year, title = int(dated[:4]) if dated else None, _title(text.removesuffix(rest), rest) if authors else None
+    reference = Reference(marker="", entry=text, authors=authors, year=year, title=title)
     return label, identified(reference, " ".join([text, *(piece.link for piece in paragraph.pieces if piece.link)]))
 
 
@@ -93,6 +90,15 @@ def _authors_of(entry: str) -> tuple[list[str], str]:
             names = [name for name in names if name in found["authors"]]
             return [_VANCOUVER_INITIALS.sub(r"\1, \2", name) for name in names], entry[found.end() :]
     return [], entry
+
+
+def _title(opening: str, rest: str) -> str | None:
+    """Without quotes, what follows a comma may be more authors, and a word or two may be a journal."""
+    if not (found := _TITLE.match(rest)):
+        return None
+    if quoted := found[1] or found[2]:
+        return quoted
+    return None if opening.endswith(", ") or len(found[3].split()) < 3 or _NO_TITLE.search(found[3]) else found[3]
 
 
 def _block(paragraph: Paragraph, index: int) -> Block:

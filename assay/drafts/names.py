@@ -49,6 +49,8 @@ def same_person(one: str, other: str) -> bool:
 
 def byline(reference: Reference) -> str:
     """Such as "Ames et al."; empty if no author is known."""
+    if reference.key and reference.authors and (from_bib := re.fullmatch(r"(.+) \([\w.]{4}\)", reference.marker)):
+        return from_bib[1]
     names = [_family_name(author) for author in reference.authors]
     cut_short = bool(names) and bool(AND_OTHERS.search(reference.entry or ""))
     return f"{names[0]} et al." if len(names) > 2 or cut_short else " and ".join(names)

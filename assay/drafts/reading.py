@@ -116,10 +116,11 @@ def _blocks(paragraphs: list[Paragraph], works: Bibliography, warnings: list[str
 def _with_claims(sentences: list[Sentence], warnings: list[str]) -> Iterator[DraftSentence]:
     speaker, reported = "", list[Reference]()
     for sentence in sentences:
-        cited = (work for citation in sentence.citations for work in citation.references)
-        references = list({work.model_dump_json(): work for work in cited}.values())
-        drafted = DraftSentence(text=sentence.text, place=sentence.place, references=references)
         assertion = assertion_of(sentence, speaker) if len(sentence.text) <= 2 * MAX_TEXT_CHARS else None
+        citations = [each for each in sentence.citations if not assertion or assertion.rests_on(each)]
+        citations = citations or sentence.citations
+        references = list({work.model_dump_json(): work for each in citations for work in each.references}.values())
+        drafted = DraftSentence(text=sentence.text, place=sentence.place, references=references)
         if len(assertion.claim if assertion else sentence.text) > MAX_TEXT_CHARS:
             warnings.append(
                 f"{sentence.place}: a sentence of over {MAX_TEXT_CHARS:,} characters is not checked; split it."
@@ -130,7 +131,7 @@ def _with_claims(sentences: list[Sentence], warnings: list[str]) -> Iterator[Dra
         if not drafted.reports:
             speaker = ""
         elif references:
-            speaker, reported = speaker_of(sentence.citations), references
+            speaker, reported = speaker_of(citations), references
         yield drafted
 
 

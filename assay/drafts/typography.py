@@ -1,5 +1,8 @@
 """Evens out how text was typed, so that a word processor's habits change nothing."""
 
+import re
+from functools import lru_cache
+
 from assay.library.extraction.text import clean
 
 _PLAIN = str.maketrans("‘’“”„‐‑", '\'\'"""--')
@@ -11,9 +14,15 @@ def plain(text: str) -> str:
 
 def formula(latex: str) -> str:
     """Inline mathematics as text, since a claim's figures are often set in it."""
+    return latex_text(f"${latex}$")
+
+
+@lru_cache(maxsize=1024)
+def latex_text(latex: str) -> str:
     from pylatexenc.latex2text import LatexNodes2Text
 
     try:
-        return str(LatexNodes2Text().latex_to_text(f"${latex}$"))
-    except (IndexError, KeyError, AttributeError, TypeError, ValueError):  # A macro that lacks its arguments
+        # An accent on a dotless i does not compose.
+        return re.sub("ı(?=[\u0300-\u036f])", "i", LatexNodes2Text().latex_to_text(latex))
+    except (LookupError, AttributeError, TypeError, ValueError):  # A command that lacks its arguments
         return latex
