@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from assay.gate.attribution import needs_attention
+from assay.gate.support import supporting_works
 from assay.reports import wording
 from assay.schemas.findings import Evidence, Finding, Query, Stance
 from assay.schemas.results import Dispute, Statement
@@ -33,6 +34,17 @@ class Entry:
     def standing(self) -> str:
         """In one word."""
         return "disputed" if self.dispute or wording.later_dispute(self.finding) else self.verdict
+
+    @property
+    def only_survived(self) -> bool:
+        """Nothing was found against it, but nothing bears all of it out either."""
+        backed = supporting_works(self.finding) and not self.finding.assay.unmatched_figures
+        return self.standing == "survived" and not backed
+
+    @property
+    def short_label(self) -> str:
+        """For where there is no room to show its support."""
+        return "survived, unsupported" if self.only_survived else self.standing
 
     @property
     def label(self) -> str:

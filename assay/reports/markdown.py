@@ -7,7 +7,7 @@ from assay.reports import references, wording
 from assay.reports.artifacts import answer_lines, gap_list, partial_notice
 from assay.reports.entries import Entry, search_outcome, stance_label
 from assay.reports.escaping import markdown_text as text
-from assay.reports.report import VERDICTS, Report
+from assay.reports.report import Report
 from assay.reports.timeline import duration
 from assay.schemas.sources import Quote, Work
 
@@ -20,7 +20,7 @@ def markdown(report: Report) -> str:
         text(f"{event.reason} ({event.query})") for event in result.discovery_events if event.type != "contradiction"
     )
     stages = (
-        f"{stage.start.astimezone(UTC):%H:%M:%S} UTC: {stage.name}, {duration(stage.seconds)}. {stage.summary}".strip()
+        f"{stage.start.astimezone(UTC):%H:%M:%S} UTC: {stage.name} ({duration(stage.seconds)}) {stage.summary}".strip()
         for stage in report.stages
     )
     blocks = [
@@ -34,7 +34,7 @@ def markdown(report: Report) -> str:
         *_section("Leads", _list(leads)),
         *_section("References", _list(_reference(report, work) for work in report.works)),
         *_section("Cost and timeline", text(report.cost), _list(stages)),
-        *_section("Verdicts", _list(f"**{name}**: {meaning}" for name, meaning in VERDICTS.items() if report.entries)),
+        *_section("How to read it", _list(f"**{name}**: {meaning}" for name, meaning in report.legend.items())),
         f"Made by Assay from run {text(result.trace_id)}, {result.status}.",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -64,7 +64,7 @@ def _draft(report: Report) -> Iterator[str]:
 
 def _mark(entry: Entry) -> str:
     emphasis = "**" if entry.needs_attention else "*"
-    labels = f"attribution: {text(wording.attribution_label(entry.finding))}; truth: {entry.label}"
+    labels = f"attribution: {text(wording.attribution_label(entry.finding))}; truth: {entry.short_label}"
     return f"({emphasis}finding {entry.number}, {labels}{emphasis})"
 
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from assay.reports import references, wording
 from assay.reports.entries import search_outcome, stance_label
 from assay.reports.escaping import without_controls
-from assay.reports.report import VERDICTS, Report
+from assay.reports.report import Report
 from assay.reports.timeline import duration
 
 
@@ -34,6 +34,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(references=references, wording=wording, UTC=UTC, VERDICTS=VERDICTS)
+    environment.globals.update(references=references, wording=wording, UTC=UTC)
     environment.filters.update(duration=duration, search_outcome=search_outcome, stance_label=stance_label)
     return environment

@@ -18,13 +18,21 @@ from assay.schemas.sources import Quote, Work
 
 MarkedBlock = tuple[DraftBlock, list[tuple[DraftSentence, Entry | None]]]
 
-VERDICTS = {
+_VERDICTS = {
     "survived": "Every planned search ran, and nothing disconfirmed it. That is not support, which is shown beside it.",
     "weakened": "A source narrows it, or only a source that is not credible contradicts it.",
     "falsified": "A credible source contradicts it.",
-    "disputed": "Credible works' own results conflict, so each side falsifies the other.",
+    "disputed": "Credible works' own results conflict, so one side's verdict says only that the other disagrees.",
     "inconclusive": "It is too vague to test, or nothing on its subject was found.",
     "untested": "Its searches have not all run.",
+}
+_ATTRIBUTIONS = {
+    "supported": "The cited work says this.",
+    "misquoted": "The cited work says something else on this point.",
+    "found elsewhere": "Another work says this, and it was not found in the cited one.",
+    "not found": "It was not found in the cited work.",
+    "source missing": "The cited work is not in the library, so it was not read.",
+    "uncited": "The sentence cites no work.",
 }
 
 
@@ -101,11 +109,17 @@ class Report:
 
     @property
     def verdict_tally(self) -> list[tuple[str, int]]:
-        return Counter(entry.standing for entry in self.entries).most_common()
+        return Counter(entry.short_label for entry in self.entries).most_common()
 
     @property
     def attribution_tally(self) -> list[tuple[str, int]]:
         return Counter(wording.attribution_label(entry.finding) for entry in self.entries).most_common()
+
+    @property
+    def legend(self) -> dict[str, str]:
+        """The meaning of each verdict and attribution that the report uses."""
+        used = {word for e in self.entries for word in (e.verdict, e.standing, wording.attribution_label(e.finding))}
+        return {word: meaning for word, meaning in (_ATTRIBUTIONS | _VERDICTS).items() if word in used}
 
     @cached_property
     def works(self) -> list[Work]:

@@ -59,4 +59,4 @@ def _stage(name: str, events: Sequence[Event]) -> Stage:
     counts = Counter(event.action for event in events)
     summary = ", ".join(f"{words}: {counts[action]:,}" for action, words in _COUNTED.items() if counts[action])
     start = min(event.timestamp - timedelta(milliseconds=getattr(event, "duration_ms", 0)) for event in events)
-    return Stage(name, start, max(event.timestamp for event in events), summary.capitalize())
+    return Stage(name, start, max(event.timestamp for event in events), summary)
