@@ -18,22 +18,26 @@ _SOURCE = (
     rf"(?:(?:(?:[\w-]+ ){{0,3}}(?:by|of|from|in) )?{_WHO}(?:(?:'s?)? (?:\w+ )?{_STUDY})?|{_THEY}"
     rf"|(?:[\w-]+ ){{0,3}}(?i:{_STUDY}))"
 )
-_ADVERBS = r"(?:(?:(?!falsely|wrongly|incorrectly|mistakenly|\w*(?:rarely|hardly))\w+ly|also|ha(?:ve|s|d)|further|later|then|first) )*"
-_SAYS = rf"(?:{rhetoric._SAYS}|sa(?:ys?|id)|wr(?:ites?|ote)|point(?:s|ed)? out|(?:assert|contend|explain|warn|posit)(?:s|ed)?)"
+_DOUBTING = r"(?:false|wrong|incorrect|mistaken|erroneous|rare|hard)ly"
+_ADVERBS = rf"(?:(?:(?!{_DOUBTING})\w+ly|also|ha(?:ve|s|d)|further|later|then|first) )*"
+_SAYS = (
+    rf"(?:{rhetoric._SAYS}|sa(?:ys?|id)|wr(?:ites?|ote)|point(?:s|ed)? out"
+    r"|(?:assert|contend|explain|warn|posit)(?:s|ed)?)"
+)
 _LEAD = r"(?P<lead>(?:[^,;]{1,120}, ){0,2}?)"
 _FRAMES = tuple(
     re.compile(frame)
     for frame in (
-        rf"^{_LEAD}(?P<source>{_SOURCE}),? {_ADVERBS}{_SAYS}(?: \w+ly)?(?P<setting> (?:in|on) [^,]{{1,60}}?)? that,? ",
-        rf"^{_LEAD}(?P<source>{_WHO}) {_ADVERBS}(?:found|finds?|show(?:s|ed)?) (?=[a-z]+ing \w+ [a-z]+s\b)",
-        rf"^{_LEAD}(?:[Aa]ccording to|[Aa]s {_ADVERBS}{_SAYS} (?:by|in)) (?P<source>{_WHO}), ",
-        rf"^{_LEAD}[Aa]s (?P<source>{_WHO}) {_ADVERBS}{_SAYS}, ",
-        rf"^{_LEAD}[Ii]t (?:is|was|has been) {_ADVERBS}{_SAYS}(?P<source> (?:by|in) {_WHO}|) that ",
-        rf"(?P<lead>),? (?:according to|as {_ADVERBS}{_SAYS} (?:by|in)) (?P<source>{_WHO})(?:,|(?=\.?$))",
-        rf"(?P<lead>), as (?P<source>{_WHO}) {_ADVERBS}{_SAYS}(?:,|(?=\.?$))",
+        rf"^{_LEAD}{_SOURCE},? {_ADVERBS}{_SAYS}(?: \w+ly)?(?P<setting> (?:in|on) [^,]{{1,60}}?)? that,? ",
+        rf"^{_LEAD}{_WHO} {_ADVERBS}(?:found|finds?|show(?:s|ed)?) (?=[a-z]+ing \w+ [a-z]+s\b)",
+        rf"^{_LEAD}(?:[Aa]ccording to|[Aa]s {_ADVERBS}{_SAYS} (?:by|in)) {_WHO}, ",
+        rf"^{_LEAD}[Aa]s {_WHO} {_ADVERBS}{_SAYS}, ",
+        rf"^{_LEAD}[Ii]t (?:is|was|has been) {_ADVERBS}{_SAYS}(?: (?:by|in) {_WHO})? that ",
+        rf"(?P<lead>),? (?:according to|as {_ADVERBS}{_SAYS} (?:by|in)) {_WHO}(?:,|(?=\.?$))",
+        rf"(?P<lead>), as {_WHO} {_ADVERBS}{_SAYS}(?:,|(?=\.?$))",
     )
 )
-_DENIED_OR_OWN = re.compile(r"\b(?:no|not|few|never|our|my|we)\b", re.IGNORECASE)
+_DENIED_OR_OWN = re.compile(r"\b(?:no|not|none|neither|nor|little|few|never|our|my|we)\b", re.IGNORECASE)
 _ABOUT_THEM = re.compile(rf"(?:^|, |^(?:While|Although|Whereas|But) )(?:[Tt]he )?{_OPEN}|\b(?:by|in) {_OPEN}")
 _GOES_ON = re.compile(rf"^(?:[\w ]{{1,24}}, )?(?P<they>{_THEY}) {_ADVERBS}(?:{_SAYS}|\w+ed|use|train|introduce)\b")
 _NEEDS_NOUN = re.compile(r"\b(?:by|of|to|from|following|unlike|like|(?<!-)in|with|see)\s*$", re.IGNORECASE)
@@ -46,7 +50,8 @@ _SINGULAR_VERB = re.compile(
 )
 _EMPTY_BRACKET = re.compile(r" ?\((?:[ ,;.]|see|also|e\.g|cf|and|" + _NAMED + r")*\)")
 _CONNECTIVE = re.compile(
-    r"^(?:(?:(?:More )?[Rr]ecently|Similarly|Likewise|Later|Conversely|Meanwhile|On the other hand), |(?:But|Yet|And),? )"
+    r"^(?:(?:(?:More )?[Rr]ecently|Similarly|Likewise|Later|Conversely|Meanwhile|On the other hand), "
+    r"|(?:But|Yet|And),? )"
 )
 
 _OWN = re.compile(
@@ -56,15 +61,18 @@ _THIS_TEXT = re.compile(
     r"\b[Tt]h(?:is|e present) (?:paper|work|study|article|section|chapter|thesis|draft|report|note)\b"
 )
 _SIGNPOST = re.compile(
-    r"^(?:In (?:this|the next) (?:section|chapter)|\(?See|Cf\.|Consider|Let|Suppose|Assume|Imagine|Please|Refer to|TODO|FIXME|Keywords|Thanks)\b"
+    r"^(?:In (?:this|the next) (?:section|chapter)"
+    r"|\(?See|Cf\.|Consider|Let|Suppose|Assume|Imagine|Please|Refer to|TODO|FIXME|Keywords|Thanks)\b"
     r"|^(?:Table|Fig(?:ure|\.)|Sections?|Appendix|Chapter|Algorithm|Equation) [\dA-Z§(‹]|^‹"
     r"|^For (?:an? |more |further )?(?:\w+ )?(?:review|survey|overview|details|discussion)\b"
     r"|^The (?:rest|remainder|(?:next|following|last) (?:section|chapter|table|figure)s?)\b"
     r"|\b(?:as follows|refer the reader|(?:is|are) (?:\w+ )?available (?:at|from|on))\b"
-    r"|\b(?:is|are) (?:described|discussed|given|listed|shown|presented|summari[sz]ed) (?:in (?:Table|Fig|Sec|App)|below)"
+    r"|\b(?:is|are) (?:described|discussed|given|listed|shown|presented|summari[sz]ed) "
+    r"(?:in (?:Table|Fig|Sec|App)|below)"
 )
 _OPINION = re.compile(
-    r"\b(?:future work|in (?:my|our) (?:opinion|view)|hopefully|it (?:would|will) be (?:\w+ )?(?:interesting|useful|nice)"
+    r"\b(?:future work|in (?:my|our) (?:opinion|view)|hopefully"
+    r"|it (?:would|will) be (?:\w+ )?(?:interesting|useful|nice)"
     r"|remains to be seen|(?:is|are) (?:an? )?(?:\w+ )?(?:exciting|fascinating|interesting|beautiful|elegant)"
     r"|(?:more|further) (?:work|research) is needed|ought to|should)\b",
     re.IGNORECASE,

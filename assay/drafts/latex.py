@@ -155,7 +155,7 @@ class _Reader:
         return paragraph
 
     def _include(self, written: str, place: Place) -> None:
-        name = written if (self._folder / written).is_file() or written.endswith(".tex") else f"{written}.tex"
+        name = written if written.endswith((".tex", ".bbl", ".tikz", ".pgf", ".txt")) else f"{written}.tex"
         path = (self._folder / name).resolve()
         try:
             if not path.is_relative_to(self._folder):

@@ -98,4 +98,5 @@ def parse(source: str, definitions: dict[str, Definition]) -> Parsed:
 
 
 def _nodes(text: str, *, tolerant: bool) -> list[Node]:
-    return list(LatexWalker(text, _CONTEXT, tolerant_parsing=tolerant).get_latex_nodes()[0])
+    # The parser looks past a command that ends the text, so it is given an empty group to find there.
+    return list(LatexWalker(text + "{}", _CONTEXT, tolerant_parsing=tolerant).get_latex_nodes()[0])

@@ -1,9 +1,13 @@
 """Evens out how text was typed, so that a word processor's habits change nothing."""
 
+import logging
 import re
 from functools import lru_cache
 
 from assay.library.extraction.text import clean
+
+# It logs each command that lacks its arguments, which tells a reader of the draft nothing.
+logging.getLogger("pylatexenc").setLevel(logging.ERROR)
 
 _PLAIN = str.maketrans("‘’“”„‐‑", '\'\'"""--')
 
