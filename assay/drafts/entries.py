@@ -10,7 +10,7 @@ from assay.library.extraction.bibliography import BIBLIOGRAPHY_HEADING, mark_ref
 from assay.schemas.drafts import Reference
 from assay.schemas.sources import Block
 
-_LABEL = re.compile(r"\[([\w+ ]{1,16})\]:? ?|\^?(\d{1,3})(?:[.)] ?(?!\d)| )")
+_LABEL = re.compile(r"\[([^\[\]]{1,60})\]:? ?|\^?(\d{1,3})(?:[.)] ?(?!\d)| )")
 _SECTION_NUMBER = re.compile(r"^(?:[\d.]+|[IVX]+\.) ")
 _FAMILY = rf"{PARTICLE}{{0,3}}{WORD}(?: {WORD})?"
 _INITIAL = rf"{CAPITAL}\.(?: ?-?{CAPITAL}\.|-[a-z]\.){{0,3}}"

@@ -66,6 +66,7 @@ def test_an_unknown_number_is_a_warning_and_the_rest_is_read(read):
         "Ames AB, van Dyke C. Kelp in the 2010 storm. Nature. 2019;3:1-5.",
         "Ames, A.B., van Dyke, C.: Kelp in the 2010 storm. In: Algae (2019)",
         "Ames, Ada, and Cy van Dyke. “Kelp in the 2010 storm.” Nature, 2019.",
+        "[Ames and van Dyke2019] Ada Ames and Cy van Dyke. 2019. Kelp in the 2010 storm. Nature.",
         "Ames, Ada and Dyke, Cy. Kelp in the 2010 storm. Nature, 2019.",
     ],
 )
