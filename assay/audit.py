@@ -58,7 +58,7 @@ class _Auditor:
         if finding.assay.verdict_imported:
             self._report.notes.append(f"{finding.id}: its verdict was imported, and cannot be checked here.")
             return
-        for quote in (*finding.assay.quotes, *finding.evidence()):
+        for quote in finding.all_quotes:
             yield from self._quote(quote)
         if not finding.attempted:
             self._report.notes.append(f"{finding.id}: pending, so it has no verdict to check.")
@@ -105,7 +105,7 @@ class _Auditor:
             original = stored.get(published.id)
             if not original or (published.content, published.verification) != (original.content, original.verification):
                 yield f"{published.id}: the result shows it otherwise than the store has it."
-        quotes = [quote for finding in findings for quote in (*finding.assay.quotes, *finding.evidence())]
+        quotes = [quote for finding in findings for quote in finding.all_quotes]
         recorded = {(quote.snapshot_id, quote.start, quote.quote) for quote in quotes}
         for citation in result.citations:
             if (citation.snapshot_id, citation.start, citation.raw_excerpt) not in recorded:

@@ -13,7 +13,7 @@ from assay.calibration.measures import brier, calibration_error
 from assay.schemas.findings import Finding
 from benchmarks import probes, wice
 from benchmarks.claims import Case, Corpus, Truth, cases, check_claims, open_corpus
-from benchmarks.measuring import measure, parser, report, share, with_interval
+from benchmarks.measuring import Measured, measure, parser, report, share, with_interval
 
 PARTS = ("scifact", "papers", "wice")
 # Each figure is the share of the claims with a truth that get one of some verdicts.
@@ -45,7 +45,7 @@ def compare(data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case], engi
     findings, shipped = check_claims(home, claims, chosen, *engine)
     print(f"\n{corpus}: Assay")
     _report(corpus, [Outcome(case, f.verdict, _stances(f)) for case, f in zip(chosen, findings, strict=True)])
-    report("  cost", f"{shipped.seconds / len(chosen):.2f} s a claim, {shipped.peak_gb:.2f} GB")
+    _report_cost(shipped, len(chosen))
     if corpus == "scifact":
         known = [(f, case) for f, case in zip(findings, chosen, strict=True) if case.truth != "no evidence"]
         pairs = [(finding.provenance.confidence, float(case.truth == "true")) for finding, case in known]
@@ -56,8 +56,15 @@ def compare(data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case], engi
     labelled = zip(chosen, map(json.loads, plain.stdout.splitlines()), strict=True)
     print(f"\n{corpus}: plain baseline")
     _report(corpus, [Outcome(c, "falsified" if "contradicts" in s.values() else "survived", s) for c, s in labelled])
-    report("  cost", f"{plain.seconds / len(chosen):.2f} s a claim, {plain.peak_gb:.2f} GB")
+    _report_cost(plain, len(chosen))
     report("  Assay's time, as a multiple", f"{shipped.seconds / plain.seconds:.2f}")
+    report("  Assay's CPU time, as a multiple", f"{shipped.cpu_seconds / plain.cpu_seconds:.2f}")
+
+
+def _report_cost(run: Measured, claims: int) -> None:
+    report(
+        "  cost a claim", f"{run.seconds / claims:.2f} s, {run.cpu_seconds / claims:.2f} s of CPU, {run.peak_gb:.2f} GB"
+    )
 
 
 def _stances(finding: Finding) -> dict[str, str]:

@@ -25,11 +25,14 @@ class Measured(NamedTuple):
     peak_gb: float
     """Resident memory of the process and its children together."""
     stdout: str
+    cpu_seconds: float
+    """Unlike `seconds`, nearly the same on a busy machine."""
 
 
 def measure(command: Sequence[str | Path], env: Mapping[str, str]) -> Measured:
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         started, peak = time.perf_counter(), 0
+        cpu_before = _children_cpu()
         process = subprocess.Popen(command, env={**os.environ, **env}, stdout=stdout, stderr=stderr)
         while process.returncode is None:
             with suppress(psutil.NoSuchProcess):
@@ -42,7 +45,12 @@ def measure(command: Sequence[str | Path], env: Mapping[str, str]) -> Measured:
         stderr.seek(0)
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{stderr.read()[-2000:]}")
-        return Measured(seconds, peak / 1e9, stdout.read())
+        return Measured(seconds, peak / 1e9, stdout.read(), _children_cpu() - cpu_before)
+
+
+def _children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def assay(home: Path, *arguments: str | Path, **env: str) -> Measured:

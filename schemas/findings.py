@@ -144,6 +144,11 @@ class Finding(Record, extra="allow"):
         quarantined = self.assay.status == "quarantined" or self.verification.remediation == "quarantine"
         return quarantined and not self.assay.release
 
+    @property
+    def all_quotes(self) -> list[Quote]:
+        attributed = self.assay.attribution and self.assay.attribution.quote
+        return [*self.assay.quotes, *self.evidence(), *([attributed] if attributed else [])]
+
     def evidence(self, *stances: Stance) -> list[Evidence]:
         """The evidence of all its claims, strongest first; every stance unless some are named."""
         found = [item for claim in self.verification.claims for item in claim.evidence]

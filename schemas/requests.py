@@ -64,6 +64,14 @@ Since = Annotated[str, AfterValidator(_first_day)]
 Domain = Annotated[str, AfterValidator(_host)]
 
 
+class DraftTerms(Record):
+    """What keeps a draft private, and from being evidence for itself."""
+
+    private: bool = True
+    title: str | None = None
+    copies: list[str] = Field([], description="The library's sources that are the draft itself")
+
+
 class Request(Record):
     """A `check` has no question; its claims are the run's findings."""
 
@@ -83,6 +91,8 @@ class Request(Record):
     since: Since | None = None
     include_domains: list[Domain] = []
     exclude_domains: list[Domain] = []
+
+    draft: DraftTerms | None = None
 
     @property
     def filters(self) -> Filters:

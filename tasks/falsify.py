@@ -8,6 +8,7 @@ from prefect.exceptions import MissingContextError
 from pydantic import ValidationError
 
 from assay.calibration.calibrators import calibrate_claim
+from assay.drafts.attribution import Attributor
 from assay.engines.base import MAX_CLAIMS, ClaimPlan
 from assay.errors import BadReplyError, BudgetExhaustedError, ModelBusyError, RefusalError
 from assay.gate.remediation import defer, settle
@@ -20,6 +21,7 @@ from assay.schemas.findings import Finding, Verdict
 from assay.schemas.runs import Event
 from assay.tasks.counter_search import CounterSearch, InvalidRecordError
 from assay.tasks.policy import step
+from assay.tasks.searching import library_scope
 from assay.tasks.workspace import Workspace, workspace
 
 OVER_THE_CLAIM_BUDGET = "past the claim budget"
@@ -74,6 +76,7 @@ def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
         return defer(finding, OVER_THE_CLAIM_BUDGET)
     counter_search = CounterSearch(space, run, space.engine(run), finding)
     try:
+        _attribute(space, run, finding)
         plans = _split(space, run, finding)
         claims = [counter_search.plan(plan) for plan in plans]
         for plan, claim in zip(plans, claims, strict=True):
@@ -89,7 +92,15 @@ def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
         return defer(finding, f"{OUT_OF_BUDGET}. {error}" if isinstance(error, BudgetExhaustedError) else str(error))
 
 
+def _attribute(space: Workspace, run: Run, finding: Finding) -> None:
+    if finding.assay.sentence and not finding.assay.attribution:
+        attributor = Attributor(space.library, space.engine(run), library_scope(run))
+        finding.assay.attribution = attributor.attribute(finding.assay.sentence)
+
+
 def _split(space: Workspace, run: Run, finding: Finding) -> list[ClaimPlan]:
+    if finding.assay.sentence:
+        finding = finding.model_copy(update={"content": finding.assay.sentence.claim})
     return run.memos.remember(
         f"split {finding.id}", _Split, lambda: _Split(claims=space.engine(run).split(finding))
     ).claims

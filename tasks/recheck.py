@@ -28,9 +28,12 @@ MIN_RELEVANCE = 0.0
 def find_due(finding_ids: Sequence[str] = ()) -> list[Due]:
     """The findings named, or else those whose verdict is old or whose subject has new sources in the library."""
     space = workspace()
-    current = space.store.findings.without_successor()
+    # A draft is private, and a recheck may run on a shared server.
+    current = [finding for finding in space.store.findings.without_successor() if not finding.assay.sentence]
     if finding_ids:
         named = [space.store.findings.find(finding_id) for finding_id in finding_ids]
+        if in_a_draft := [finding.id for finding in named if finding.assay.sentence]:
+            raise InputError(f"{in_a_draft[0]} is a sentence of a draft. Check the draft again instead.")
         if refused := {finding.id for finding in named}.difference(finding.id for finding in current):
             raise InputError(f"{min(refused)} is pending or already has a successor. Finish it with `assay resume`.")
         return [Due(finding_id=finding.id, content=finding.content, reason="asked for") for finding in named]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, zip_longest
 
+from assay.drafts.resolving import is_titled
 from assay.library.library import FETCHED
 from assay.progress import log
 from assay.runs.inputs import library_ids
@@ -83,7 +84,7 @@ def interleaved(rankings: Iterable[Sequence[Passage]]) -> list[Passage]:
 
 
 def admissible(space: Workspace, run: Run, passages: Sequence[Passage]) -> list[Passage]:
-    """Without retracted works, and pages that turned out, once read, to be what the filters rule out."""
+    """Without retracted works, a draft's own preprint, and pages that turn out to be what the filters rule out."""
     works = {passage.snapshot_id: passage.work for passage in passages}
     # The library's DOIs are sent out only by a run that searches the scholarly indexes anyway.
     if "scholar" in Gathered.of(run).sources:
@@ -92,7 +93,8 @@ def admissible(space: Workspace, run: Run, passages: Sequence[Passage]) -> list[
 
     def counts(work: Work) -> bool:
         ruled_out = work.source == "web" and not allows(run.request.filters, Candidate(work=work, summary=""))
-        return work.retraction != "retracted" and not ruled_out
+        is_the_draft = run.request.draft is not None and is_titled(work, run.request.draft.title)
+        return work.retraction != "retracted" and not ruled_out and not is_the_draft
 
     return [passage for passage in passages if counts(works[passage.snapshot_id])]
 

@@ -18,7 +18,10 @@ def runs(
     as_json: Json = False,
 ) -> None:
     """List runs, the latest first."""
-    found = open_store().runs.latest(limit)
+    from assay.tasks.pulse import described_status
+
+    store = open_store()
+    found = store.runs.latest(limit)
     if as_json:
         print_json([run.model_dump(mode="json") for run in found])
     elif not found:
@@ -29,7 +32,7 @@ def runs(
                 run.trace_id,
                 f"{run.created_at.astimezone():%Y-%m-%d %H:%M}",
                 run.kind,
-                run.status,
+                described_status(store, run),
                 f"{run.findings_tested}/{run.findings}",
                 run.subject[:SUBJECT_WIDTH],
             )
@@ -45,7 +48,7 @@ def replay(trace_id: RunId, as_json: Json = False) -> None:
     from assay.settings import load_settings
 
     run = Run(open_store(), load_settings().home, trace_id)
-    if run.summary.status != "complete" or not (run.trace_path.exists() and run.result_path.exists()):
+    if not run.has_final_files:
         run.write_files()
     events, result = run.store.runs.events(run.id), run.store.runs.result(run.id)
     if not as_json:

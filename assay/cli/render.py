@@ -8,9 +8,11 @@ from rich.table import Table
 from rich.text import Text
 
 from assay.cli.output import inert
+from assay.gate.attribution import needs_attention
 from assay.reports import wording
 from assay.reports.answer import refutation
-from assay.schemas.findings import Finding
+from assay.schemas.drafts import DraftSentence
+from assay.schemas.findings import Finding, Stance
 from assay.schemas.results import Result, Statement
 from assay.schemas.sources import Passage, Quote
 
@@ -49,6 +51,8 @@ def finding_view(finding: Finding) -> RenderableType:
         (_text(label.upper(), f"bold {_COLOURS.get(label, '')}"), _text(finding.content, "bold")),
         ("", _text(f"{finding.verification.verdict_basis} {wording.support(finding).capitalize()}.", "dim")),
     ]
+    if finding.assay.sentence:
+        return _sentence_view(finding, finding.assay.sentence)
     if finding.assay.verdict_imported:
         return _rows(rows[0], ("", _text(f"Imported, not tested here: {finding.verification.verdict_basis}", "dim")))
     if finding.attempted:
@@ -60,11 +64,35 @@ def finding_view(finding: Finding) -> RenderableType:
                 ),
             )
         )
-    for stance in ("contradicts", "narrows", "supports"):
-        for item in finding.evidence(stance)[:EVIDENCE_SHOWN]:
-            place = _text(f" ({wording.place(item.work, item.section, item.page)})", "dim")
-            rows.append((_text(f"  {_STANCE_LABELS[stance]}"), _text(item.attributed) + place))
-    return _rows(*rows)
+    return _rows(*rows, *_evidence(finding, ("contradicts", "narrows", "supports")))
+
+
+def _sentence_view(finding: Finding, sentence: DraftSentence) -> RenderableType:
+    """Attribution and truth are told apart: a sentence can cite rightly what is wrong, and wrongly what is right."""
+    mark = _text("CHECK THIS", "bold red") if needs_attention(finding) else _text("")
+    rows: list[Row] = [(mark, _text(sentence.text, "bold") + _text(f"  {sentence.place}", "dim"))]
+    attribution, label = finding.assay.attribution, wording.verdict_label(finding)
+    if attribution and attribution.status != "uncited":
+        colour = "green" if attribution.status == "supported" else "red"
+        rows.append(
+            ("  Citation", _text(wording.attribution_label(finding), colour) + _text(f": {attribution.detail}"))
+        )
+        if quote := attribution.quote:
+            context = (_text(line, "dim") for line in wording.surroundings(quote, in_dispute=False))
+            rows.append(("", Group(_quoted(quote), *context)))
+    basis = f"{finding.verification.verdict_basis} {wording.support(finding).capitalize()}."
+    verdict = _text(label, _COLOURS.get(label, "")) + _text(f": {basis}", "dim")
+    rows.append(("  Claim", _text(note, "yellow") if (note := wording.later_dispute(finding)) else verdict))
+    return _rows(*rows, *_evidence(finding, ("contradicts", "narrows")))
+
+
+def _evidence(finding: Finding, stances: Sequence[Stance]) -> list[Row]:
+    shown = (item for stance in stances for item in finding.evidence(stance)[:EVIDENCE_SHOWN])
+    return [(_text(f"  {_STANCE_LABELS[item.stance]}"), _quoted(item)) for item in shown]
+
+
+def _quoted(quote: Quote) -> Text:
+    return _text(quote.attributed) + _text(f" ({wording.place(quote.work, quote.section, quote.page)})", "dim")
 
 
 def record_view(finding: Finding) -> RenderableType:
@@ -90,6 +118,12 @@ def record_view(finding: Finding) -> RenderableType:
 def closing_view(result: Result) -> RenderableType:
     counts = Counter(map(wording.verdict_label, result.findings))
     tally = (_text("In all", "bold"), _text(", ".join(f"{count} {label}" for label, count in counts.most_common())))
+    if cited := Counter(wording.attribution_label(each) for each in result.findings if each.assay.sentence):
+        flagged = sum(map(needs_attention, result.findings))
+        citations = ", ".join(f"{count} {label}" for label, count in cited.most_common())
+        rows = ((_text("Citations", "bold"), _text(citations)), (_text("Claims", "bold"), tally[1]))
+        to_check = (_text("To check", "bold"), _text(f"{flagged} of {len(result.findings)} sentences"))
+        return Group(_rows(*rows, to_check, *_gaps(result)), _footer(result))
     disputes = [(_text("Disputed", "bold yellow"), _text(dispute.summary)) for dispute in result.disputes]
     return Group(_rows(*[tally] * (len(result.findings) > 1), *disputes, *_gaps(result)), _footer(result))
 

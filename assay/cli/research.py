@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,9 +18,26 @@ if TYPE_CHECKING:
     from assay.schemas.results import Result
 
 app = typer.Typer()
+
+
+def _known_outcomes(given: list[str] | None) -> list[str]:
+    from assay.gate.attribution import FAIL_ON
+
+    names = _listed(given)
+    if unknown := [name for name in names if name not in FAIL_ON]:
+        raise InputError(f"--fail-on takes {', '.join(FAIL_ON)}, not {unknown[0]!r}.")
+    return names
+
+
 FailOn = Annotated[
-    Literal["falsified", "weakened"] | None, typer.Option(help="Exit with status 4 if any verdict is this or worse.")
+    list[str] | None,
+    typer.Option(
+        metavar="LIST",
+        callback=_known_outcomes,
+        help="Exit with status 4 on falsified, or weakened or worse; for a draft also attribution, or one status.",
+    ),
 ]
+Output = Annotated[Path | None, typer.Option(help="Also write a report: .html, .md, .json, .bib or .ris.")]
 
 
 @app.command(context_settings=options.TAKES_MORE_IDS)
@@ -43,12 +60,14 @@ def ask(
     since: options.Since = None,
     include_domain: options.IncludeDomain = None,
     exclude_domain: options.ExcludeDomain = None,
+    output: Output = None,
     as_json: Json = False,
 ) -> None:
     """Answer a question, with every finding tested."""
     from assay.orchestration.launch import run_research
     from assay.tasks.workspace import workspace
 
+    _check_output(output, *(add_first or []))
     request = _request(
         sources,
         question=question,
@@ -64,8 +83,8 @@ def ask(
         claim_budget=claim_budget,
         max_cost=max_cost,
         since=since,
-        include_domains=_domains(include_domain),
-        exclude_domains=_domains(exclude_domain),
+        include_domains=_listed(include_domain),
+        exclude_domains=_listed(exclude_domain),
     )
     if add_first and "library" not in request.sources:
         raise InputError("--from adds to the library, so --sources must include library.")
@@ -76,7 +95,7 @@ def ask(
     with _resumable():
         result = run_research(request)
     show_result(result, as_json=as_json)
-    _finish(result)
+    _finish(result, output=output)
     if added and added.problems:
         raise typer.Exit(PARTIAL)
 
@@ -86,6 +105,12 @@ def check(
     command: typer.Context,
     claim: Annotated[str | None, typer.Argument(help="A statement to test.")] = None,
     file: Annotated[Path | None, typer.Option(help="A claim a line; CSV or JSON Lines with `claim`; or MIF.")] = None,
+    document: Annotated[Path | None, typer.Option(help="A draft: Markdown, text, PDF, Word or LaTeX.")] = None,
+    bib: Annotated[Path | None, typer.Option(help="The draft's .bib, if it does not name one.")] = None,
+    shared_server: Annotated[
+        bool,
+        typer.Option("--shared-server", help="Let a draft's text reach the Prefect server that is running or set."),
+    ] = False,
     depth: Depth = "balanced",
     engine: Engine = "local",
     sources: Sources = None,
@@ -97,21 +122,24 @@ def check(
     since: options.Since = None,
     include_domain: options.IncludeDomain = None,
     exclude_domain: options.ExcludeDomain = None,
+    output: Output = None,
     fail_on: FailOn = None,
     as_json: Json = False,
 ) -> None:
-    """Try to disprove your own claims."""
-    from assay.orchestration.launch import start_check
+    """Try to disprove your own claims, or check a draft and its citations."""
+    from assay.orchestration.launch import start_check, start_draft_check
     from assay.runs.claim_files import parse_claims
     from assay.runs.inputs import checked_text
     from assay.runs.user_files import read_text
 
     chosen = options.chosen_ids(only, command)
-    if (claim is None) == (file is None):
-        raise InputError("Give either a claim or --file.")
-    claims = parse_claims(read_text(file), file) if file else [checked_text(claim or "", "The claim")]
+    if sum(given is not None for given in (claim, file, document)) != 1:
+        raise InputError("Give either a claim or --file or --document.")
+    if (bib or shared_server) and not document:
+        raise InputError("--bib and --shared-server go with --document.")
+    _check_output(output, file, document, bib, *(document.parent.glob("*.bib") if document else []))
     request = _request(
-        sources,
+        "library" if document and sources is None else sources,
         depth=depth,
         engine=engine,
         collection=collection,
@@ -120,10 +148,16 @@ def check(
         claim_budget=claim_budget,
         max_cost=max_cost,
         since=since,
-        include_domains=_domains(include_domain),
-        exclude_domains=_domains(exclude_domain),
+        include_domains=_listed(include_domain),
+        exclude_domains=_listed(exclude_domain),
     )
-    _finish(_gate(start_check(request, claims), as_json=as_json), fail_on)
+    if document:
+        run = start_draft_check(request, document, bib, private=not shared_server)
+    elif file:
+        run = start_check(request, parse_claims(read_text(file), file))
+    else:
+        run = start_check(request, [checked_text(claim or "", "The claim")])
+    _finish(_gate(run, as_json=as_json), fail_on, output)
 
 
 @app.command()
@@ -184,7 +218,15 @@ def _request(sources: str | None, **given: Any) -> "Request":
     return make_request(load_settings(), sources=None if sources is None else comma_list(sources), **given)
 
 
-def _domains(given: list[str] | None) -> list[str]:
+def _check_output(output: Path | None, *inputs: Path | None) -> None:
+    if output:
+        from assay.reports.export import check_writable, format_for
+
+        format_for(output)
+        check_writable(output, [path for path in inputs if path])
+
+
+def _listed(given: list[str] | None) -> list[str]:
     from assay.settings import comma_list
 
     return comma_list(",".join(given or []))
@@ -214,13 +256,20 @@ def _resumable(run_id: str = "ID") -> Iterator[None]:
         raise
 
 
-def _finish(result: "Result", fail_on: str | None = None) -> None:
-    failing = {"falsified", fail_on} if fail_on else set()
-    matched = sum(finding.attempted and finding.verdict in failing for finding in result.findings)
+def _finish(result: "Result", fail_on: list[str] | None = None, output: Path | None = None) -> None:
+    from assay.gate.attribution import fails
+
+    if output:
+        from assay.reports.export import write_report
+        from assay.tasks.workspace import workspace
+
+        write_report(workspace().run(result.trace_id), output)
+        say(f"Wrote {output}.")
+    matched = sum(fails(finding, fail_on or []) for finding in result.findings)
     if result.status == "partial":
         say(f"The run is partial. Finish it with `assay resume {result.trace_id}`.")
     if matched:
-        say(f"--fail-on {fail_on} matched {plural(matched, 'finding')}.")
+        say(f"--fail-on {','.join(fail_on or [])} matched {plural(matched, 'finding')}.")
         raise typer.Exit(FAIL_ON_MATCHED)
     if result.status == "partial":
         raise typer.Exit(PARTIAL)

@@ -108,3 +108,6 @@ class Engine(Protocol):
 
     def write(self, question: str, findings: Sequence[Finding]) -> list[Sentence]:
         """Prose from gated findings. One that no sentence covers is shown in its own words."""
+
+    def attest(self, claim: str, passages: Sequence[Passage], *, surely: bool) -> Label | None:
+        """Whether the one work that the passages are from says this, or says otherwise. `surely` raises the bar."""

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import cast
 from uuid import uuid4
 
+from assay.errors import InputError
 from assay.orchestration.session import prefect_session
-from assay.runs.claims import check_ids, commit_claims, describe_claims
+from assay.progress import log
+from assay.runs.claims import check_ids, commit_claims, commit_draft, describe_claims
 from assay.runs.run import Run
 from assay.schemas.findings import Finding
 from assay.schemas.rechecks import Due, Recheck
-from assay.schemas.requests import EngineName, Request
+from assay.schemas.requests import DraftTerms, EngineName, Request
 from assay.schemas.results import Result
 from assay.schemas.sources import SourceName
 from assay.tasks.workspace import workspace
@@ -34,8 +37,28 @@ def start_check(request: Request, claims: Sequence[str | Finding]) -> Run:
     return run
 
 
+def start_draft_check(request: Request, path: Path, bibliography: Path | None, *, private: bool = True) -> Run:
+    from assay.drafts.reading import read_draft
+    from assay.drafts.resolving import copies_of
+
+    space, manuscript = workspace(), read_draft(path, bibliography)
+    for warning in manuscript.warnings:
+        log.warning("%s", warning)
+    if not manuscript.checkable:
+        raise InputError(f"{path} has no sentence that can be checked: none states a fact or cites a work.")
+    copies = copies_of(manuscript, path, space.library, request.collection)
+    if copies:
+        log.info("Left out of the search, as the draft itself: %s", ", ".join(copies))
+    request = request.model_copy(update={"draft": DraftTerms(private=private, title=manuscript.title, copies=copies)})
+    space.check(request)
+    run = Run.start(space.store, space.settings.home, str(uuid4()), request, manuscript.name)
+    commit_draft(run, manuscript)
+    return run
+
+
 def run_gate(run_key: str) -> Result:
-    with _session(workspace().run(run_key).request.engine, reader=False):
+    request = workspace().run(run_key).request
+    with _session(request.engine, reader=False, private=bool(request.draft and request.draft.private)):
         from assay.flows.check import check
 
         return cast(Result, check(run_key=run_key))
@@ -56,10 +79,10 @@ def list_due(finding_ids: list[str]) -> list[Due]:
 
 
 @contextmanager
-def _session(engine: EngineName, *, reader: bool) -> Iterator[None]:
+def _session(engine: EngineName, *, reader: bool, private: bool = False) -> Iterator[None]:
     space = workspace()
     space.models.preload(reader=reader and engine == "local", second_opinion=engine == "local")
-    with prefect_session(space.settings):
+    with prefect_session(space.settings, private=private):
         if engine == "claude":
             import_module("assay.engines.claude.engine")  # A slow import, which every task would wait for.
         yield

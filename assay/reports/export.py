@@ -11,7 +11,7 @@ from assay.progress import log
 from assay.reports import bibliography
 from assay.reports.markdown import markdown
 from assay.reports.report import Report
-from assay.runs.run import Run, _write_atomically
+from assay.runs.run import Run, write_atomically
 
 Format = Literal["html", "md", "json", "bibtex", "ris"]
 
@@ -61,7 +61,7 @@ def write_report(run: Run, path: Path, format: Format | None = None) -> None:
         raise InputError(f"{path} has the draft's name, and the report would overwrite it. Name another file.")
     text = _render(report, format)
     try:
-        _write_atomically(path.resolve(), text)
+        write_atomically(path.resolve(), text)
     except OSError as error:
         raise _unwritable(path, error) from error
 

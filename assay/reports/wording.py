@@ -23,7 +23,7 @@ def attribution_label(finding: Finding) -> str:
 def later_dispute(finding: Finding) -> str | None:
     """For a sentence that is right about what a work found, where the gate has something against that result."""
     if is_accurate_report(finding) and finding.attempted and finding.verdict in ("falsified", "weakened"):
-        return f"The sentence is accurate, but the result that it reports is disputed. {finding.verification.verdict_basis}"
+        return f"The sentence is accurate, but the result is disputed. {finding.verification.verdict_basis}"
     return None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from assay.errors import InputError
 from assay.gate.citing import input_citation
 from assay.runs.run import Run
+from assay.schemas.drafts import Manuscript
 from assay.schemas.findings import AssayExtension, Extensions, Finding, Provenance
 from assay.store import Store
 
@@ -26,6 +27,14 @@ def check_ids(store: Store, records: Sequence[Finding]) -> None:
 def commit_claims(run: Run, claims: Sequence[str | Finding]) -> list[str]:
     """An imported record keeps its own id."""
     findings = [_finding(run, at, claim) if isinstance(claim, str) else claim for at, claim in enumerate(claims)]
+    return run.commit_findings(findings)
+
+
+def commit_draft(run: Run, manuscript: Manuscript) -> list[str]:
+    findings = [_finding(run, at, sentence.text) for at, sentence in enumerate(manuscript.checkable)]
+    for finding, sentence in zip(findings, manuscript.checkable, strict=True):
+        finding.assay.sentence = sentence
+    run.memos.put("draft", manuscript)
     return run.commit_findings(findings)
 
 

@@ -76,17 +76,19 @@ def check_library(store: Store, collection: str, only: list[str], *, required: b
 def check_request(store: Store, request: Request) -> None:
     check_library(store, request.collection, request.only, required=request.sources == ["library"])
     if request.sources == ["library"] and library_ids(store, request) == []:
-        raise InputError(f"--since: everything in the library is from before {request.since}.")
+        cause = f"is from before {request.since}" if request.since else "is the draft itself"
+        raise InputError(f"All that the library holds {cause}. Add sources with `assay add PATH`.")
 
 
 def library_ids(store: Store, request: Request) -> list[str] | None:
-    """The sources that `only` and `since` leave to search, or None for all. An undated one is kept."""
+    """The sources that `only`, `since` and a draft's own copies leave to search, or None for all."""
     chosen = list(dict.fromkeys(request.only))
-    if since := request.filters.since:
-        works = (holding.work for holding in store.sources.holdings(request.collection))
-        recent = [work.source_id for work in works if (work.year or since.year) >= since.year]
-        return [source_id for source_id in recent if not chosen or source_id in chosen]
-    return chosen or None
+    since, copies = request.filters.since, request.draft.copies if request.draft else []
+    if not since and not copies:
+        return chosen or None
+    works = (holding.work for holding in store.sources.holdings(request.collection))
+    recent = (work.source_id for work in works if not (since and work.year) or work.year >= since.year)
+    return [source_id for source_id in recent if source_id in (chosen or [source_id]) and source_id not in copies]
 
 
 def _cause(error: ValidationError) -> str:

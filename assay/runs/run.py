@@ -86,16 +86,23 @@ class Run:
         finally:
             self.record(step, action, decision, duration_ms=round((time.monotonic() - started) * 1000))
 
+    @property
+    def has_final_files(self) -> bool:
+        """False too where the run was finished from another home, and left a partial result in this one."""
+        if self.summary.status != "complete" or not (self.trace_path.exists() and self.result_path.exists()):
+            return False
+        return b'\n  "status": "partial"' not in self.result_path.read_bytes()
+
     def write_files(self) -> None:
         """Writes the trace and the result from the database."""
         with self.store.database.exclusive("traces"):
             events = self.store.runs.events(self.id)
-            _write_atomically(self.trace_path, "".join(f"{event.model_dump_json()}\n" for event in events))
+            write_atomically(self.trace_path, "".join(f"{event.model_dump_json()}\n" for event in events))
             if result := self.store.runs.result(self.id):
-                _write_atomically(self.result_path, result.model_dump_json(indent=2) + "\n")
+                write_atomically(self.result_path, result.model_dump_json(indent=2) + "\n")
 
 
-def _write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str) -> None:
     path.parent.mkdir(exist_ok=True)
     unfinished = path.with_name(f".{uuid4().hex}")
     try:

@@ -147,7 +147,7 @@ class FindingStore:
             return [_finding(row) for row in connection.execute(query)]
 
     def _keep_cited(self, connection: Connection, run_id: str, finding: Finding) -> None:
-        quoted = {quote.snapshot_id for quote in (*finding.assay.quotes, *finding.evidence())}
+        quoted = {quote.snapshot_id for quote in finding.all_quotes}
         # An imported record may quote texts that this store never had.
         for snapshot_id in connection.scalars(select(snapshots.c.id).where(snapshots.c.id.in_(quoted))).all():
             row = {"run_id": run_id, "snapshot_id": snapshot_id}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from assay.engines import queries
-from assay.engines.base import ClaimPlan, Desk, Exploration, Judgement, Sentence, Synthesis
+from assay.engines.base import ClaimPlan, Desk, Exploration, Judgement, Label, Sentence, Synthesis
 from assay.engines.claude import judging, synthesis
 from assay.engines.claude.caller import Caller
 from assay.engines.claude.exploring import Explorer
@@ -17,6 +17,8 @@ from assay.schemas.findings import Finding
 from assay.schemas.requests import Request
 from assay.schemas.sources import Passage
 from assay.settings import Settings
+
+SURE = 0.8
 
 
 class ClaudeEngine:
@@ -62,3 +64,9 @@ class ClaudeEngine:
 
     def write(self, question: str, findings: Sequence[Finding]) -> list[Sentence]:
         return synthesis.write(self._asker, question, findings)
+
+    def attest(self, claim: str, passages: Sequence[Passage], *, surely: bool) -> Label | None:
+        plan = ClaimPlan(text=claim, criterion="This source itself says otherwise.", origin=passages[0].work.source_id)
+        labels = (label for label in self.judge(plan, passages, []).labels if label.strength >= SURE * surely)
+        # A work that says it in one place has said it, whatever it adds elsewhere.
+        return max(labels, key=lambda label: (label.stance == "supports", label.strength), default=None)

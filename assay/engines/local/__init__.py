@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from assay.engines import queries
-from assay.engines.base import ClaimPlan, Desk, Exploration, Judgement, Sentence, Synthesis
-from assay.engines.local import claims, judging, synthesis
+from assay.engines.base import ClaimPlan, Desk, Exploration, Judgement, Label, Sentence, Synthesis
+from assay.engines.local import attesting, claims, judging, synthesis
 from assay.library.library import Library
 from assay.schemas.findings import Finding
 from assay.schemas.requests import Request
@@ -48,3 +48,6 @@ class LocalEngine:
     def write(self, question: str, findings: Sequence[Finding]) -> list[Sentence]:
         """It quotes, and never paraphrases."""
         return []
+
+    def attest(self, claim: str, passages: Sequence[Passage], *, surely: bool) -> Label | None:
+        return attesting.attest(self._library, claim, passages, surely=surely)
