@@ -1,14 +1,18 @@
 """The `assay` command. Each command imports what it needs when it runs, so that quick ones stay quick."""
 
 import os
+import shutil
 import sys
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
 from assay.cli import arxiv, calibrate, costs, doctor, findings, history, library, report, research, up
 from assay.cli.output import log_to_stderr, say
 from assay.errors import AssayError
+
+NEARLY_FULL_BYTES = 4 * 2**20
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -42,13 +46,25 @@ def main() -> None:
     try:
         app(prog_name="assay")
     except AssayError as error:
-        say(f"assay: {error}")
-        sys.exit(error.exit_status)
+        _fail(str(error), error.exit_status)
     except OSError as error:
-        say(f"assay: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
-        sys.exit(1)
+        _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
     except Exception as error:
         if os.environ.get("ASSAY_DEBUG"):
             raise
-        say(f"assay: unexpected {type(error).__name__}: {error}. Set ASSAY_DEBUG=1 to see where.")
-        sys.exit(1)
+        _fail(f"unexpected {type(error).__name__}: {error}. Set ASSAY_DEBUG=1 to see where.")
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    say(f"assay: {message}{_full_disk() if status == 1 else ''}")
+    sys.exit(status)
+
+
+def _full_disk() -> str:
+    """SQLite, Chroma and Prefect each fail in their own way on a full disk, and few of those ways name it."""
+    from assay.settings import load_settings
+
+    with suppress(OSError, AssayError):
+        if shutil.disk_usage(home := load_settings().home).free < NEARLY_FULL_BYTES:
+            return f" The disk that holds {home} is full. Free some space and try again; what was stored is kept."
+    return ""

@@ -21,7 +21,7 @@ _SOURCE = (
 _DOUBTING = r"(?:false|wrong|incorrect|mistaken|erroneous|rare|hard)ly"
 _ADVERBS = rf"(?:(?:(?!{_DOUBTING})\w+ly|also|ha(?:ve|s|d)|further|later|then|first) )*"
 _SAYS = (
-    rf"(?:{rhetoric._SAYS}|sa(?:ys?|id)|wr(?:ites?|ote)|point(?:s|ed)? out"
+    rf"(?:{rhetoric.SAYS}|sa(?:ys?|id)|wr(?:ites?|ote)|point(?:s|ed)? out"
     r"|(?:assert|contend|explain|warn|posit)(?:s|ed)?)"
 )
 _LEAD = r"(?P<lead>(?:[^,;]{1,120}, ){0,2}?)"
@@ -40,7 +40,7 @@ _FRAMES = tuple(
 _DENIED_OR_OWN = re.compile(r"\b(?:no|not|none|neither|nor|little|few|never|our|my|we)\b", re.IGNORECASE)
 _ABOUT_THEM = re.compile(rf"(?:^|, |^(?:While|Although|Whereas|But) )(?:[Tt]he )?{_OPEN}|\b(?:by|in) {_OPEN}")
 _GOES_ON = re.compile(rf"^(?:[\w ]{{1,24}}, )?(?P<they>{_THEY}) {_ADVERBS}(?:{_SAYS}|\w+ed|use|train|introduce)\b")
-_NEEDS_NOUN = re.compile(r"\b(?:by|of|to|from|following|unlike|like|(?<!-)in|with|see)\s*$", re.IGNORECASE)
+_NEEDS_NOUN = re.compile(r"\b(?:by|of|to|from|following|unlike|like|(?<!-)in|with|(?<!not )see)\s*$", re.IGNORECASE)
 _OPENS_CLAUSE = re.compile(r"(?:^|[,;] |\b(?:while|whereas|although|but|as|and) )$", re.IGNORECASE)
 _VERB_NEXT = re.compile(rf" {_ADVERBS}(?:{_SAYS}|[a-z]+ed|use[sd]?|introduces?|presents?|trains?|achieves?)\b")
 # "[3] reports" has become "Ames et al. reports".
@@ -57,6 +57,7 @@ _CONNECTIVE = re.compile(
 _OWN = re.compile(
     r"\b(?:[Ww]e|[Oo]urs?|[Mm]y|us)\b|(?:^|\b[a-z]+,? )(?<!type )(?<!phase )(?<!class )(?<!stage )I\b(?!\.)"
 )
+_OWN_DOING = re.compile(rf"(?:[^,]{{1,80}}, )?(?:[Ww]e|I) (?!{_ADVERBS}(?:know|note|recall)\b)")
 _THIS_TEXT = re.compile(
     r"\b[Tt]h(?:is|e present) (?:paper|work|study|article|section|chapter|thesis|draft|report|note)\b"
 )
@@ -112,6 +113,8 @@ def assertion_of(sentence: Sentence, speaker: str = "") -> Assertion | None:
     if text.rstrip("\"')").endswith("?") or not re.search(r"[^\W\d_]{2}", re.sub(_NAMED, "", text)):
         return None
     if not unframed and (_SIGNPOST.search(text) or not (_is_clause(claim) if cited else _states_fact(text))):
+        return None
+    if not unframed and _OWN_DOING.match(text):  # "We use Adam [3]" is nothing that [3] could say.
         return None
     return Assertion(claim, reports=bool(unframed or _ABOUT_THEM.search(text)), inherits=bool(goes_on), asides=asides)
 

@@ -2,7 +2,7 @@
 
 import re
 
-_SAYS = (
+SAYS = (
     r"(?:argu|believ|claim|conclud|conjectur|demonstrat|establish|hypothesi[sz]|indicat|not|observ|propos|prov|report"
     r"|reveal|show|stat|suggest|confirm|discover|speculat)(?:e|es|ed|s|n)?|finds?|found|sees?|saw|thought|assumed?"
 )
@@ -19,22 +19,22 @@ _FIRST_PERSON = re.compile(
 _OTHERS = re.compile(
     r"\b(?:previous|prior|earlier|past|recent|other|some|several|many|existing) (?:\w+ )?"
     r"(?:works?|stud(?:y|ies)|research(?:ers)?|papers?|authors|reports?|literature)\b[^.]{0,60}?"
-    rf"\b(?:{_SAYS}|questioned|highlights?)\b"
+    rf"\b(?:{SAYS}|questioned|highlights?)\b"
     r"|\b(?:was|were|is|are|been) (?:(?:long|once|often|\w+ly) )*"
     r"(?:believed|thought|assumed|hypothesi[sz]ed|claimed|said|argued)\b"
     r"|\b(?:been (?:\w+ly )?|(?:was|were) previously )(?:shown|found|reported|suggested|proposed)\b"
-    rf"|\bthey (?:\w+ )?(?:{_SAYS})\b|\b(?:conventional wisdom|common belief)\b",
+    rf"|\bthey (?:\w+ )?(?:{SAYS})\b|\b(?:conventional wisdom|common belief)\b",
     re.IGNORECASE,
 )
 _NAMED_OTHERS = re.compile(
-    rf"(?:{_AUTHORS}|{_CITATION}) (?:\w+ly |also |have |has |who )*(?:{_SAYS}|point(?:s|ed)?)\b"
-    rf"|\b(?:(?:{_SAYS}) (?:by|in)|According to) (?:{_AUTHORS}|\[\d)"
+    rf"(?:{_AUTHORS}|{_CITATION}) (?:\w+ly |also |have |has |who )*(?:{SAYS}|point(?:s|ed)?)\b"
+    rf"|\b(?:(?:{SAYS}) (?:by|in)|According to) (?:{_AUTHORS}|\[\d)"
     rf"|(?:{_CITATION}),? the authors\b|\b(?:showed|found|observed|reported)\b[^.]*(?:{_CITATION})\.$"
 )
 _THE_AUTHORS = re.compile(r"\b(?:[Tt]he authors|[Tt]hey|[Tt]heir)\b")
 _OWN_RESULT = re.compile(
     r"\b(?:we|(?:our|these|the) (?:\w+ )?(?:results?|experiments?|findings|analys[ie]s|data|study)"
-    rf"|(?:table|figure) \w+) (?:\w+ly |also |can |have |further |do |first )*(?:{_SAYS})\b",
+    rf"|(?:table|figure) \w+) (?:\w+ly |also |can |have |further |do |first )*(?:{SAYS})\b",
     re.IGNORECASE,
 )
 _SPECULATION = re.compile(
@@ -104,8 +104,8 @@ _EXPLAINS = re.compile(
 )
 
 _ATTRIBUTION = re.compile(
-    rf"^(?:According to {_AUTHORS}, |(?:{_AUTHORS}|{_NAME}) (?:\w+ly |also )?(?:{_SAYS})(?= that\b) that "
-    rf"|{_AUTHORS} (?:\w+ly |also )?(?:{_SAYS}) (?=[a-z]+ing\b))"
+    rf"^(?:According to {_AUTHORS}, |(?:{_AUTHORS}|{_NAME}) (?:\w+ly |also )?(?:{SAYS})(?= that\b) that "
+    rf"|{_AUTHORS} (?:\w+ly |also )?(?:{SAYS}) (?=[a-z]+ing\b))"
 )
 _OPENER = re.compile(
     r"^(?:[•*–-] |\(?(?:\d|[ivx]+)[.)] |(?:(?:\w+ly )?however|moreover|furthermore|finally|first|second|third|next"

@@ -53,6 +53,7 @@ def test_a_claim_is_the_assertion_without_its_citations(read, sentence, claim, r
         "See Ames (2019) for a review.",
         "The rest of the paper is organised as follows.",
         "We propose a new method, and our results are good.",
+        "Following Ames (2020), we train with Adam (Bell, 2015).",
         "We use [a solver](https://example.org/solver) for this.",
         "This paper introduces a new method.",
         "I think that kelp is lovely.",
