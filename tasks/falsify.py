@@ -40,6 +40,8 @@ def falsify(run_id: str, finding_id: str) -> Verdict | None:
     space = workspace()
     run = space.run(run_id)
     with space.gate_slots[run.request.engine]:
+        if space.interrupted.is_set():
+            return None
         finding = gate(space, run, finding_id)
     return finding.verdict if finding.attempted else None
 

@@ -34,6 +34,7 @@ class Workspace:
         self.store = Store(settings)
         self.models = Models(settings)
         self.library = Library(settings, self.store, self.models)
+        self.interrupted = threading.Event()
         self.gate_slots = {
             "local": threading.Semaphore(settings.gate_workers),
             "claude": threading.Semaphore(settings.claude_workers),

@@ -1,5 +1,7 @@
 """`ask`, `check`, `falsify` and `resume`."""
 
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -249,11 +251,25 @@ def _gate(run: "Run", *, as_json: bool) -> "Result":
 
 @contextmanager
 def _resumable(run_id: str = "ID") -> Iterator[None]:
+    from assay.tasks.workspace import workspace
+
+    interrupted = workspace().interrupted
+
+    def stop(*_: object) -> None:
+        interrupted.set()
+        say(f"Interrupted. What was done is kept: `assay runs` lists it, and `assay resume {run_id[:8]}` finishes it.")
+        say("Waiting for the steps under way. Press Ctrl-C again to stop at once.")
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGINT, stop)
     try:
         yield
-    except KeyboardInterrupt:
-        say(f"Interrupted. What was done is kept: `assay runs` lists it, and `assay resume {run_id[:8]}` finishes it.")
-        raise
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _finish(result: "Result", fail_on: list[str] | None = None, output: Path | None = None) -> None:
