@@ -8,7 +8,7 @@ INSTALLED := $(VENV)/.installed
 LINKS := $(addprefix assay/,calibration flows schemas tasks)
 DEMO := ASSAY_HOME=.demo $(BIN)/assay
 
-.PHONY: setup demo test test-slow test-scale test-live lint format constraints
+.PHONY: setup demo test test-slow test-docs test-package test-scale test-live lint format schemas constraints
 
 setup: $(INSTALLED) | $(LINKS)
 
@@ -21,6 +21,13 @@ test: setup
 
 test-slow: setup
 	$(BIN)/pytest -m slow
+
+test-docs: setup
+	$(BIN)/pytest -m docs tests/package
+
+# Installs from a wheel and from git, and runs each away from this checkout.
+test-package: setup
+	$(BIN)/pytest -m package tests/package
 
 # Starts PostgreSQL (apt-get install postgresql), Chroma, a Prefect server and two workers, all on loopback.
 test-scale: setup
@@ -40,10 +47,12 @@ format: setup
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-# Pins what is installed, so run it from a .venv that holds nothing else.
-constraints: setup
-	{ head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//'; } > $(VENV)/constraints.txt
-	mv $(VENV)/constraints.txt constraints.txt
+schemas: setup
+	$(BIN)/python -m assay.schemas docs/schemas
+
+# Pins what .venv holds, so install a new or newer dependency there first.
+constraints:
+	$(BIN)/python scripts/pin.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Assay needs Python 3.11 or later: make PYTHON=python3.11")'

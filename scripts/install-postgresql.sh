@@ -6,16 +6,10 @@ if ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/de
     exit 0
 fi
 
-as_root() {
-    if [ "$(id -u)" = 0 ]; then "$@"; else sudo -n "$@"; fi
-}
-install() {
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
-}
-
+. "$(dirname "$0")/apt.sh"
 as_root apt-get update -qq
-install postgresql-common
+apt_install postgresql-common
 # The tests start a cluster of their own, so the package need not leave one running.
 as_root mkdir -p /etc/postgresql-common/createcluster.d
 echo 'create_main_cluster = false' | as_root tee /etc/postgresql-common/createcluster.d/no-main.conf >/dev/null
-install postgresql
+apt_install postgresql
