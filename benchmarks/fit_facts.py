@@ -6,7 +6,6 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from assay.calibration.matching import contains_answer
 from assay.engines.local.facts import Signals, candidates
 from assay.schemas.sources import DEFAULT_COLLECTION
 from assay.store.passages import Scope
@@ -14,6 +13,7 @@ from assay.tasks.desk import PASSAGES_A_QUERY, PASSAGES_A_WORK
 from benchmarks import probes
 from benchmarks.claims import open_corpus
 from benchmarks.measuring import parser
+from benchmarks.probes import contains_answer
 
 
 def main() -> None:

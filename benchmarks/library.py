@@ -20,7 +20,6 @@ from typing import cast
 import numpy as np
 import pymupdf
 
-from assay.calibration.matching import contains_answer
 from assay.inference.models import Models
 from assay.orchestration.session import prefect_session
 from assay.schemas.results import Result
@@ -28,7 +27,7 @@ from assay.settings import Settings
 from benchmarks import probes
 from benchmarks.headings import heading_f1
 from benchmarks.measuring import assay, measure, parser, report, share
-from benchmarks.probes import Split
+from benchmarks.probes import Split, contains_answer
 
 CHARACTERS_READ = 5000
 DISPUTED_QUESTION = "Does next sentence prediction help BERT pre-training?"

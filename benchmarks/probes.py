@@ -7,6 +7,8 @@ from typing import Any, Literal
 import bm25s
 import Stemmer
 
+from assay.calibration.matching import folded
+
 Split = Literal["tune", "report"]
 Row = dict[str, Any]
 SPLITS: tuple[Split, ...] = ("tune", "report")
@@ -45,3 +47,8 @@ def bm25_rankings(data: Path, queries: list[str], count: int) -> list[list[str]]
     index.index(bm25s.tokenize(texts, **options), show_progress=False)
     found, _ = index.retrieve(bm25s.tokenize(queries, **options), k=count, show_progress=False)
     return [[str(corpus[at]["doc_id"]) for at in ranking] for ranking in found]
+
+
+def contains_answer(text: str, answers: list[str]) -> bool:
+    """By the probes' own rule."""
+    return any(folded(answer) in folded(text) for answer in answers)

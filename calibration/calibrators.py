@@ -22,8 +22,13 @@ class _Adopted(Record):
 
 
 def claim_features(finding: Finding) -> Features:
-    """None for an engine's own finding, or a claim that could not be tested: labelled claims are of neither kind."""
-    if finding.assay.quotes or finding.assay.verdict_imported or finding.verdict == "inconclusive":
+    """None for an engine's finding, a draft's sentence or an untestable claim: labelled claims are none of these."""
+    if (
+        finding.assay.quotes
+        or finding.assay.sentence
+        or finding.assay.verdict_imported
+        or finding.verdict == "inconclusive"
+    ):
         return {}
     strongest = {
         str(stance): max((item.strength for item in finding.evidence(stance)), default=0.0) for stance in _STANCES

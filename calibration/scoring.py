@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from assay.calibration.fitting import Example, answer_example, claim_example, refit
-from assay.calibration.matching import contains_answer
+from assay.calibration.matching import states_answer
 from assay.schemas.calibration import Case, Night, Rating, Score, Trial
 from assay.schemas.findings import Finding, Verdict
 from assay.schemas.results import Result
@@ -99,7 +99,7 @@ def _check_answer(case: Case, asserted: str) -> tuple[bool | None, str]:
         return None, "answered" if asserted else "no answer"
     if not case.answers:
         return not asserted, "answered, though there is no answer" if asserted else "rightly no answer"
-    if contains_answer(asserted, case.answers):
+    if states_answer(asserted, case.answers):
         return True, "has the answer"
     return False, f"{'lacks' if asserted else 'no answer; expected'} {' or '.join(map(repr, case.answers))}"
 

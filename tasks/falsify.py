@@ -96,7 +96,8 @@ def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
 
 def _attribute(space: Workspace, run: Run, finding: Finding) -> None:
     if finding.assay.sentence and not finding.assay.attribution:
-        attributor = Attributor(space.library, space.engine(run), library_scope(run))
+        copies = run.request.draft.copies if run.request.draft else []
+        attributor = Attributor(space.library, space.engine(run), library_scope(run), copies)
         finding.assay.attribution = attributor.attribute(finding.assay.sentence)
 
 

@@ -71,6 +71,8 @@ def search(
     if recorded := run.memos.get(key, SearchOutcome):
         return recorded
     outcome = space.source(source).without(leaving_out).search(query, limit, run.request.filters)
+    if draft := run.request.draft:  # Its own preprint is no evidence for it.
+        outcome.candidates = [hit for hit in outcome.candidates if not is_titled(hit.work, draft.title)]
     works = space.retractions.checked([hit.work for hit in outcome.candidates])
     outcome.candidates = [hit.model_copy(update={"work": w}) for hit, w in zip(outcome.candidates, works, strict=True)]
     if not outcome.incomplete:
@@ -84,7 +86,7 @@ def interleaved(rankings: Iterable[Sequence[Passage]]) -> list[Passage]:
 
 
 def admissible(space: Workspace, run: Run, passages: Sequence[Passage]) -> list[Passage]:
-    """Without retracted works, a draft's own preprint, and pages that turn out to be what the filters rule out."""
+    """Without retracted works, and pages that turn out to be what the filters rule out."""
     works = {passage.snapshot_id: passage.work for passage in passages}
     # The library's DOIs are sent out only by a run that searches the scholarly indexes anyway.
     if "scholar" in Gathered.of(run).sources:
@@ -93,8 +95,7 @@ def admissible(space: Workspace, run: Run, passages: Sequence[Passage]) -> list[
 
     def counts(work: Work) -> bool:
         ruled_out = work.source == "web" and not allows(run.request.filters, Candidate(work=work, summary=""))
-        is_the_draft = run.request.draft is not None and is_titled(work, run.request.draft.title)
-        return work.retraction != "retracted" and not ruled_out and not is_the_draft
+        return work.retraction != "retracted" and not ruled_out
 
     return [passage for passage in passages if counts(works[passage.snapshot_id])]
 

@@ -21,7 +21,23 @@ app.add_typer(group, name="calibrate")
 
 WhichNight = Annotated[str | None, typer.Option("--night", metavar="NAME", help="By default, the latest.")]
 AllNights = Annotated[bool, typer.Option("--all", help="The answers of every night.")]
-ReportFile = Annotated[Path | None, typer.Option("--output", help="Also write the report to this file, as Markdown.")]
+
+
+def _report_file(path: Path | None) -> Path | None:
+    """Refused before the night runs, and never at the cost of someone's ratings."""
+    if path:
+        from assay.calibration.worksheet import RATING_COLUMN
+        from assay.reports.export import check_writable
+
+        check_writable(path)
+        if path.exists() and RATING_COLUMN.encode() in path.read_bytes().replace(b"\0", b""):
+            raise InputError(f"{path} is a worksheet, and the report would overwrite it. Name another file.")
+    return path
+
+
+ReportFile = Annotated[
+    Path | None, typer.Option("--output", callback=_report_file, help="Also write the report here, as Markdown.")
+]
 
 
 @group.command()
@@ -178,6 +194,7 @@ def _show_report(found: "Report", output: Path | None, *, as_json: bool) -> None
 
     from assay.calibration.layout import Diagram, Heading, Table, as_markdown, blocks
     from assay.reports.escaping import markdown_text
+    from assay.runs.run import write_atomically
 
     if as_json:
         print_json(found.model_dump(mode="json"))
@@ -196,5 +213,5 @@ def _show_report(found: "Report", output: Path | None, *, as_json: bool) -> None
             case str():
                 show(inert(block), "")
     if output:
-        output.write_text(as_markdown(found, markdown_text), encoding="utf-8")
+        write_atomically(output, as_markdown(found, markdown_text))
         say(f"Wrote the report to {output}.")

@@ -6,7 +6,7 @@ import typer
 
 from assay.cli.options import Json, RunId, open_store
 from assay.cli.output import PARTIAL, inert, plural, print_json, say, show, show_table
-from assay.cli.research import show_result
+from assay.cli.running import show_result
 
 app = typer.Typer()
 SUBJECT_WIDTH = 80

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from assay.progress import log
+from assay.reports.escaping import without_controls
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -17,11 +18,7 @@ PARTIAL = 3
 FAIL_ON_MATCHED = 4
 MAX_WIDTH = 110
 
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def inert(text: str) -> str:
-    return _CONTROL.sub(" ", text)
+inert = without_controls
 
 
 def say(message: str) -> None:

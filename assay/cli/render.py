@@ -75,20 +75,20 @@ def _sentence_view(finding: Finding, sentence: DraftSentence) -> RenderableType:
     if attribution and attribution.status != "uncited":
         colour = "green" if attribution.status == "supported" else "red"
         rows.append(
-            ("  Citation", _text(wording.attribution_label(finding), colour) + _text(f": {attribution.detail}"))
+            (" Attribution", _text(wording.attribution_label(finding), colour) + _text(f": {attribution.detail}"))
         )
         if quote := attribution.quote:
             context = (_text(line, "dim") for line in wording.surroundings(quote, in_dispute=False))
             rows.append(("", Group(_quoted(quote), *context)))
     basis = f"{finding.verification.verdict_basis} {wording.support(finding).capitalize()}."
     verdict = _text(label, _COLOURS.get(label, "")) + _text(f": {basis}", "dim")
-    rows.append(("  Claim", _text(note, "yellow") if (note := wording.later_dispute(finding)) else verdict))
+    rows.append((" Truth", _text(note, "yellow") if (note := wording.later_dispute(finding)) else verdict))
     return _rows(*rows, *_evidence(finding, ("contradicts", "narrows")))
 
 
 def _evidence(finding: Finding, stances: Sequence[Stance]) -> list[Row]:
     shown = (item for stance in stances for item in finding.evidence(stance)[:EVIDENCE_SHOWN])
-    return [(_text(f"  {_STANCE_LABELS[item.stance]}"), _quoted(item)) for item in shown]
+    return [(_text(f" {_STANCE_LABELS[item.stance]}"), _quoted(item)) for item in shown]
 
 
 def _quoted(quote: Quote) -> Text:
@@ -108,9 +108,7 @@ def record_view(finding: Finding) -> RenderableType:
     for claim in finding.verification.claims:
         rows += [("Claim", _text(f"{claim.text} ({claim.verdict})")), ("  Refuted if", _text(claim.criterion, "dim"))]
         for query in claim.queries:
-            outcome = (
-                f"found {', '.join(query.hits) or 'nothing'}" if query.outcome == "ran" else query.error or "not run"
-            )
+            outcome = wording.search_outcome(query)
             rows.append(("  Searched", _text(f"{query.source}: {query.text}") + _text(f" ({outcome})", "dim")))
     return _rows(*rows)
 
@@ -121,7 +119,7 @@ def closing_view(result: Result) -> RenderableType:
     if cited := Counter(wording.attribution_label(each) for each in result.findings if each.assay.sentence):
         flagged = sum(map(needs_attention, result.findings))
         citations = ", ".join(f"{count} {label}" for label, count in cited.most_common())
-        rows = ((_text("Citations", "bold"), _text(citations)), (_text("Claims", "bold"), tally[1]))
+        rows = ((_text("Attribution", "bold"), _text(citations)), (_text("Truth", "bold"), tally[1]))
         to_check = (_text("To check", "bold"), _text(f"{flagged} of {len(result.findings)} sentences"))
         return Group(_rows(*rows, to_check, *_gaps(result)), _footer(result))
     disputes = [(_text("Disputed", "bold yellow"), _text(dispute.summary)) for dispute in result.disputes]

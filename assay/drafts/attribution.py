@@ -18,7 +18,9 @@ OTHER_PASSAGES = 5
 
 
 class Attributor:
-    def __init__(self, library: Library, engine: Engine, scope: Scope) -> None:
+    def __init__(self, library: Library, engine: Engine, scope: Scope, copies: Sequence[str] = ()) -> None:
+        """A cited work may be anywhere in the collection. `scope` bounds the search for another that says it."""
+        self._copies = copies
         self._library = library
         self._engine = engine
         self._scope = scope
@@ -57,8 +59,8 @@ class Attributor:
         return Attribution(status="not_found", detail=f"Nothing in {names} was found to say this.{unread}", cited=cited)
 
     def _resolve(self, references: Sequence[Reference]) -> tuple[list[Work], list[Reference]]:
-        sources, (collection, only) = self._library.sources, self._scope
-        held = [each.work for each in sources.holdings(collection) if not only or each.work.source_id in only]
+        sources, collection = self._library.sources, self._scope.collection
+        held = [each.work for each in sources.holdings(collection) if each.work.source_id not in self._copies]
         keys = sources.citation_keys(collection)
         found = [cited_works(reference, held, keys) for reference in references]
         works = {work.source_id: work for each in found for work in each}
@@ -66,7 +68,8 @@ class Attributor:
 
     def _elsewhere(self, sentence: DraftSentence, cited: list[str]) -> Quote | None:
         [found] = self._library.retrieve([_said_by(None, sentence)], self._scope, PASSAGES_A_WORK, OTHER_PASSAGES)
-        others = {p.work.source_id: p.work for p in found if p.work.source_id not in cited}
+        works = (p.work for p in found if p.work.source_id not in (*cited, *self._copies))
+        others = {work.source_id: work for work in works if work.retraction != "retracted"}
         for work in list(others.values())[:OTHER_WORKS_READ]:
             passages = [passage for passage in found if passage.work.source_id == work.source_id]
             match self._read(_said_by(work, sentence), passages, surely=True):

@@ -58,6 +58,8 @@ _OWN = re.compile(
     r"\b(?:[Ww]e|[Oo]urs?|[Mm]y|us)\b|(?:^|\b[a-z]+,? )(?<!type )(?<!phase )(?<!class )(?<!stage )I\b(?!\.)"
 )
 _OWN_DOING = re.compile(rf"(?:[^,]{{1,80}}, )?(?:[Ww]e|I) (?!{_ADVERBS}(?:know|note|recall)\b)")
+# "We follow Ames (2020), who report X" says that Ames does.
+_OWN_LEAD_IN = re.compile(rf"^(?:[Ww]e|I) [^{_OPEN}]*({_WHO}),? who(?= )")
 _THIS_TEXT = re.compile(
     r"\b[Tt]h(?:is|e present) (?:paper|work|study|article|section|chapter|thesis|draft|report|note)\b"
 )
@@ -108,6 +110,7 @@ def assertion_of(sentence: Sentence, speaker: str = "") -> Assertion | None:
         text = f"{text[: goes_on.start('they')]}{_OPEN}{speaker}{_CLOSE}{text[goes_on.end('they') :]}"
     # A link to a tool's or a project's page does not make the writer's own doings someone else's claim.
     cited = bool(goes_on) or any(not work.url or work.entry or work.arxiv_id or work.doi for work in references)
+    text = _OWN_LEAD_IN.sub(r"\1", text)
     unframed, asides = _unframed(text) if cited or references else ("", "")
     claim = _finished(unframed or text)
     if text.rstrip("\"')").endswith("?") or not re.search(r"[^\W\d_]{2}", re.sub(_NAMED, "", text)):

@@ -12,7 +12,7 @@ from assay.schemas.drafts import Reference
 _MENDELEY_CONTROL = "MENDELEY_CITATION_v3_"
 
 
-def cited_works(code: str) -> tuple[Reference, ...]:
+def field_references(code: str) -> tuple[Reference, ...]:
     """Empty for any other field, or a damaged one, whose visible text is then read like any citation."""
     try:
         if code.startswith(_MENDELEY_CONTROL):

@@ -7,10 +7,11 @@ from assay.errors import UnreadableFileError
 from assay.library.extraction import Extractor
 from assay.schemas.drafts import Place
 from assay.schemas.sources import Block
+from assay.settings import load_settings
 
 
 def read_pdf(data: bytes, name: str) -> Outline:
-    with Extractor() as extractor:
+    with Extractor(time_limit=load_settings().parse_timeout) as extractor:
         documents = extractor.submit(data, name).result().documents
     if not any(block.page for document in documents for block in document.blocks):
         raise UnreadableFileError("the file is not a PDF; save it again")

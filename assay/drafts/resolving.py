@@ -1,6 +1,5 @@
 """Finds the works in the library that a draft cites, and those that are the draft itself."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from assay.library.library import Library
 from assay.schemas.drafts import Manuscript, Reference
 from assay.schemas.sources import Work, surname
 from assay.store.passages import Scope
-from assay.text.words import coverage, words
+from assay.text.words import coverage, unaccented, words
 
 # A paper is often cited by the year of its venue, and stored by the year that it was first posted.
 YEARS_BEFORE, YEARS_AFTER = 1, 2
@@ -40,9 +39,10 @@ def copies_of(manuscript: Manuscript, path: Path, library: Library, collection: 
         text = _folded(" ".join(snapshot.text_of(span) for span in snapshot.layout if span.kind != "reference"))
         shared = sum(len(sentence) for sentence in sentences if sentence in text)
         # Of the source's text too: a short draft may well be made of quotations from a long paper.
-        if shared >= MIN_SHARED_TEXT * max(len(text), sum(map(len, sentences))) or is_titled(
-            snapshot.work, manuscript.title
-        ):
+        is_a_version = shared >= MIN_SHARED_TEXT * max(len(text), sum(map(len, sentences)))
+        # Notes on a paper may bear its title, but then they cite it.
+        is_cited = any(cited_works(each, [snapshot.work], {}) for s in manuscript.checkable for each in s.references)
+        if is_a_version or (is_titled(snapshot.work, manuscript.title) and not is_cited):
             copies.append(snapshot.work.source_id)
     return list(dict.fromkeys(copies))
 
@@ -85,5 +85,4 @@ def _family(author: str) -> str:
 
 
 def _folded(text: str) -> str:
-    plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
-    return " ".join(words(plain.casefold()))
+    return " ".join(words(unaccented(text)))

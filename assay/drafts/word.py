@@ -16,7 +16,7 @@ from docx.oxml.ns import nsmap, qn
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from assay.drafts.csl import cited_works
+from assay.drafts.csl import field_references
 from assay.drafts.outline import Cite, Outline, Paragraph, Piece, note_key
 from assay.errors import UnreadableFileError
 from assay.library.extraction.bibliography import BIBLIOGRAPHY_HEADING
@@ -37,7 +37,7 @@ class _Field:
     works: tuple[Reference, ...] = ()
 
     def show(self) -> None:
-        self.is_shown, self.works = True, cited_works(self.code)
+        self.is_shown, self.works = True, field_references(self.code)
 
 
 def read_word(data: bytes, name: str) -> Outline:

@@ -1,10 +1,10 @@
 """Which works count as separate voices."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 from assay.schemas.sources import Work, surname
+from assay.text.words import unaccented
 
 _DOI_PREFIX = re.compile(r"^(?:doi:\s*|https?://(?:dx\.)?doi\.org/)")
 _ARXIV_DOI = re.compile(r"10\.48550/arxiv\.(.+?)(?:v\d+)?")
@@ -55,18 +55,13 @@ def _described_alike(first: Work, second: Work) -> bool:
 
 
 def _title_words(work: Work) -> list[str]:
-    return _TITLE_WORD.findall(_folded(work.title))
-
-
-def _folded(text: str) -> str:
-    """Without case or accents, on which catalogues differ."""
-    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
+    return _TITLE_WORD.findall(unaccented(work.title))
 
 
 def _people(work: Work) -> set[tuple[str, str]]:
     """Surname and initial, which are the same in "Ada Byron" and "Byron, A."."""
     given_names = (author.partition(",")[2].strip() or author for author in work.authors)
-    return {(_folded(surname(a)), _folded(given)[:1]) for a, given in zip(work.authors, given_names, strict=True)}
+    return {(unaccented(surname(a)), unaccented(given)[:1]) for a, given in zip(work.authors, given_names, strict=True)}
 
 
 def _identifiers(work: Work) -> set[str]:

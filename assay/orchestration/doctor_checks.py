@@ -23,11 +23,11 @@ def attempt(name: str, look: Callable[[], Outcome], advice: str = "") -> Check:
     except AssayError as error:
         status, detail = "problem", str(error)
     except Exception as error:  # noqa: BLE001 - what is damaged can fail in any way, and it is reported
-        status, detail = "problem", f"{cause_of(error)}. {advice}".strip()
+        status, detail = "problem", f"{reason_for(error)}. {advice}".strip()
     return Check(name=name, status=status, detail=detail)
 
 
-def cause_of(error: BaseException) -> str:
+def reason_for(error: BaseException) -> str:
     """SQLAlchemy's own text would add the statement and its parameters."""
     text = str(getattr(error, "orig", None) or error)
     return text.strip().partition("\n")[0].rstrip(".") or type(error).__name__

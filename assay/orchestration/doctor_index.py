@@ -11,7 +11,7 @@ from assay.errors import StoreError
 from assay.inference.models import Models
 from assay.library.library import Library
 from assay.library.vectors import Mended
-from assay.orchestration.doctor_checks import Outcome, cause_of
+from assay.orchestration.doctor_checks import Outcome, reason_for
 from assay.orchestration.doctor_models import is_ready
 from assay.schemas.sources import DEFAULT_COLLECTION
 from assay.settings import Settings
@@ -57,7 +57,7 @@ def _main() -> None:
     try:
         each = [library.mend_index(name) for name in collections]
     except StoreError as error:
-        sys.exit(cause_of(error.__cause__ or error))
+        sys.exit(reason_for(error.__cause__ or error))
     print(json.dumps([sum(counts) for counts in zip(*each, strict=True)]))
 
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from assay.orchestration.doctor_checks import Check, Outcome, attempt, cause_of
+from assay.orchestration.doctor_checks import Check, Outcome, attempt, reason_for
 from assay.orchestration.session import prefect_session, running_server
 from assay.runs.prices import model_for, model_setting, price_of
 from assay.schemas.costs import Role
@@ -62,7 +62,7 @@ def _prefect(settings: Settings, session: ExitStack | None) -> Outcome:
             timeout=settings.http_timeout,
         )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        return "problem", f"{shown} does not answer ({cause_of(error)}). Start it, or unset PREFECT_API_URL."
+        return "problem", f"{shown} does not answer ({reason_for(error)}). Start it, or unset PREFECT_API_URL."
     if reply.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
         return "problem", f"{shown} refuses access. Set PREFECT_API_AUTH_STRING or PREFECT_API_KEY."
     if not (reply.is_success and reply.text.strip().isdecimal()):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from assay.gate.attribution import needs_attention
 from assay.gate.support import supporting_works
 from assay.reports import wording
-from assay.schemas.findings import Evidence, Finding, Query, Stance
+from assay.schemas.findings import Evidence, Finding, Stance
 from assay.schemas.results import Dispute, Statement
 from assay.schemas.sources import Quote
 
@@ -114,11 +114,3 @@ class Line:
 
 def stance_label(item: Evidence) -> str:
     return _STANCES[item.stance] + _DISCOUNTED[item.credibility]
-
-
-def search_outcome(query: Query) -> str:
-    if query.outcome == "ran":
-        return " ".join(
-            [f"found {', '.join(query.hits) or 'nothing'}", *(f"(not read: {page})" for page in query.unread)]
-        )
-    return ": ".join(filter(None, (query.outcome.replace("_", " "), query.error)))

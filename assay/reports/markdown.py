@@ -5,7 +5,7 @@ from datetime import UTC
 
 from assay.reports import references, wording
 from assay.reports.artifacts import answer_lines, gap_list, partial_notice
-from assay.reports.entries import Entry, search_outcome, stance_label
+from assay.reports.entries import Entry, stance_label
 from assay.reports.escaping import markdown_text as text
 from assay.reports.report import Report
 from assay.reports.timeline import duration
@@ -92,7 +92,7 @@ def _finding(report: Report, entry: Entry) -> Iterator[str]:
         yield from _quote(report, stance_label(item), item)
     for claim in finding.verification.claims:
         yield f"**Tested** {text(f'{claim.text} Refuted if: {claim.criterion}')}"
-        yield _list(text(f"{query.source}: “{query.text}”, {search_outcome(query)}") for query in claim.queries)
+        yield _list(text(f"{query.source}: “{query.text}”, {wording.search_outcome(query)}") for query in claim.queries)
 
 
 def _quote(report: Report, label: str, quote: Quote) -> Iterator[str]:

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from assay.reports import references, wording
-from assay.reports.entries import search_outcome, stance_label
+from assay.reports.entries import stance_label
 from assay.reports.escaping import without_controls
 from assay.reports.report import Report
 from assay.reports.timeline import duration
@@ -35,5 +35,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(references=references, wording=wording, UTC=UTC)
-    environment.filters.update(duration=duration, search_outcome=search_outcome, stance_label=stance_label)
+    environment.filters.update(duration=duration, search_outcome=wording.search_outcome, stance_label=stance_label)
     return environment

@@ -3,7 +3,7 @@
 import re
 
 from assay.gate.attribution import is_accurate_report
-from assay.schemas.findings import UNCALIBRATED, Finding
+from assay.schemas.findings import UNCALIBRATED, Finding, Query
 from assay.schemas.results import Citation, CostMetadata
 from assay.schemas.sources import Quote, Work
 from assay.text import rhetoric
@@ -74,3 +74,11 @@ def surroundings(quote: Quote, *, in_dispute: bool) -> list[str]:
     if quote.next_sentence and rhetoric.qualifies(quote.next_sentence, explanations_too=in_dispute):
         lines.append(f"Next sentence: “{quote.next_sentence}”")
     return lines
+
+
+def search_outcome(query: Query) -> str:
+    if query.outcome == "ran":
+        return " ".join(
+            [f"found {', '.join(query.hits) or 'nothing'}", *(f"(not read: {page})" for page in query.unread)]
+        )
+    return ": ".join(filter(None, (query.outcome.replace("_", " "), query.error)))

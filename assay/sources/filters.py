@@ -42,11 +42,6 @@ def allows(filters: Filters, candidate: Candidate) -> bool:
     return _is_recent(filters, candidate.published, candidate.work.year) and _admits(filters, addresses)
 
 
-def allows_document(filters: Filters, candidate: Candidate, work: Work) -> bool:
-    """The same test once a candidate has been read, as `work`: a page may turn out older, or to be elsewhere."""
-    return allows(filters, candidate.model_copy(update={"work": work}))
-
-
 def allows_address(filters: Filters, address: str) -> bool:
     return _admits(filters, [address])
 

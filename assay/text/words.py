@@ -25,6 +25,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text))
 
 
+def unaccented(text: str) -> str:
+    """Without case or accents, on which catalogues differ."""
+    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
+
+
 def content_words(text: str) -> list[str]:
     """Each once, in order and as written."""
     return list({word.lower(): word for word in words(text) if word.lower() not in STOP_WORDS}.values())

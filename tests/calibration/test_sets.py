@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from assay.calibration.matching import contains_answer
+from assay.calibration.matching import states_answer
 from assay.calibration.sets import EXAMPLE_NOTES, own_set, regression_set, standard_set
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -25,7 +25,7 @@ def test_the_standard_set_has_five_questions_a_category_and_four_stresses():
 
 def test_the_example_notes_hold_the_regression_answers():
     notes = "".join(path.read_text(encoding="utf-8") for path in EXAMPLE_NOTES.iterdir())
-    assert {contains_answer(notes, case.answers) for case in regression_set().cases if case.answers} == {True}
+    assert {states_answer(notes, case.answers) for case in regression_set().cases if case.answers} == {True}
 
 
 @pytest.mark.parametrize(
@@ -104,3 +104,9 @@ def test_the_probes_and_scifact_are_read_as_they_are():
 )
 def test_a_bad_file_is_refused_with_its_place(assay, tmp_path, option, name, rows, message):
     assert message in assay("calibrate", "run", option, written(tmp_path / name, *rows)).refusal()
+
+
+def test_an_answer_string_matches_whole_words_and_numbers():
+    text = "We know that the Thomas-Fermi screen-\ning lengths gave 28.4 BLEU."
+    answers = ["thomas fermi screening length", "28.4", "no", "2.84", "28", "4"]
+    assert [states_answer(text, [answer]) for answer in answers] == [True, True, False, False, False, False]

@@ -35,6 +35,7 @@ def read(tmp_path):
         ("NSP helps [3].", "NSP helps.", False),
         ("Kelp grows fast (3 cm a day; Ames, 2019).", "Kelp grows fast (3 cm a day).", False),
         ("BERT [1] beats ELMo [2], [3].", "BERT beats ELMo.", False),
+        ("We follow Ames (2019), who found that kelp sinks.", "Kelp sinks.", True),
         ("Our kelp sinks, like most kelp (Ames, 2019).", "Our kelp sinks, like most kelp.", False),
         ("Water boils at 100 °C.", "Water boils at 100 °C.", False),
         ("- Dropout reduces overfitting in deep networks", "Dropout reduces overfitting in deep networks.", False),

@@ -99,6 +99,7 @@ def test_what_is_not_public_is_out_of_scope(assay, claude):
     gap = {"part": 1, "category": "scope_exceeded", "detail": "The firm does not publish this."}
     claude.brain.synthesize = lambda *_: NOTHING | {"gaps": [gap]}
     assert categories(assay(*ASK).json()) == {"scope_exceeded"}
+    assert "`scope_exceeded`: the answer is not public" in calls(claude, "synthesize")[0]["system"][0]["text"]
 
 
 def test_nothing_found_means_no_paid_synthesis(assay, claude):

@@ -8,7 +8,7 @@ import pytest
 from assay.errors import SourceUnavailableError, UnreadableFileError
 from assay.schemas.base import now
 from assay.schemas.sources import Filters
-from assay.sources.filters import allows_document
+from assay.sources.filters import allows
 from assay.sources.web import WebSource
 from tests.support.http_server import Request, Response
 
@@ -108,7 +108,7 @@ def test_a_fetched_page_completes_its_work_and_is_cited_where_it_is(build, searx
     work = web.read(hit).work
     assert (work.source_id, work.locator) == (hit.work.source_id, page)
     assert (work.title, work.authors, work.year) == ("Kelp in full", ["Ada Ames"], 2011)
-    assert not allows_document(recent, hit, work)
+    assert not allows(recent, hit.model_copy(update={"work": work}))
     with pytest.raises(SourceUnavailableError, match="404"):
         web.read(gone)
 

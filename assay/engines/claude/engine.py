@@ -67,6 +67,7 @@ class ClaudeEngine:
 
     def attest(self, claim: str, passages: Sequence[Passage], *, surely: bool) -> Label | None:
         plan = ClaimPlan(text=claim, criterion="This source itself says otherwise.", origin=passages[0].work.source_id)
-        labels = (label for label in self.judge(plan, passages, []).labels if label.strength >= SURE * surely)
+        labelled = self.judge(plan, passages, []).labels
+        labels = (label for label in labelled if label.stance != "narrows" and label.strength >= SURE * surely)
         # A work that says it in one place has said it, whatever it adds elsewhere.
         return max(labels, key=lambda label: (label.stance == "supports", label.strength), default=None)
