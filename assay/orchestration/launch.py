@@ -1,5 +1,7 @@
 """Runs the flows from a face, with the models loading while Prefect starts."""
 
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -7,8 +9,8 @@ from pathlib import Path
 from typing import cast
 from uuid import uuid4
 
-from assay.errors import InputError
-from assay.orchestration.session import prefect_session
+from assay.errors import AssayError, InputError
+from assay.orchestration.session import embedded_session, prefect_session
 from assay.progress import log
 from assay.runs.claims import check_ids, commit_claims, commit_draft, describe_claims
 from assay.runs.run import Run
@@ -20,11 +22,12 @@ from assay.schemas.sources import SourceName
 from assay.tasks.workspace import workspace
 
 
-def run_research(request: Request, run_key: str | None = None) -> Result:
-    with _session(request.engine, reader=run_key is None):
+def run_research(request: Request, run_key: str | None = None, *, embedded: bool = False) -> Result:
+    """`embedded` is for a call from someone's program, whose process is not ours to set up."""
+    with _session(request.engine, reader=run_key is None, embedded=embedded):
         from assay.flows.research import research
 
-        return cast(Result, research(**request.model_dump(), run_key=run_key))
+        return cast(Result, research(**request.model_dump(exclude={"draft"}), run_key=run_key))
 
 
 def start_check(request: Request, claims: Sequence[str | Finding]) -> Run:
@@ -56,9 +59,12 @@ def start_draft_check(request: Request, path: Path, bibliography: Path | None, *
     return run
 
 
-def run_gate(run_key: str) -> Result:
+def run_gate(run_key: str, *, embedded: bool = False) -> Result:
     request = workspace().run(run_key).request
-    with _session(request.engine, reader=False, private=bool(request.draft and request.draft.private)):
+    private = bool(request.draft and request.draft.private)
+    if private and embedded:
+        return _run_gate_apart(run_key)
+    with _session(request.engine, reader=False, private=private, embedded=embedded):
         from assay.flows.check import check
 
         return cast(Result, check(run_key=run_key))
@@ -78,11 +84,30 @@ def list_due(finding_ids: list[str]) -> list[Due]:
     return find_due.fn(finding_ids)
 
 
+def _run_gate_apart(run_key: str) -> Result:
+    """Prefect sends all of a process's events to one server, and a task's events name the sentence that it tests."""
+    command = [sys.executable, "-P", "-m", "assay", "falsify", run_key, "--json"]
+    said = "The check was stopped."
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace"
+    ) as child:
+        try:
+            for line in child.stderr or ():
+                log.info("%s", said := line.strip())
+        except BaseException:
+            child.terminate()
+            raise
+    if result := workspace().store.runs.result(run_key):
+        return result
+    cause = said.removeprefix("assay: ") if child.returncode > 0 else "The check was killed."
+    raise AssayError(f"{cause} Finish the run with `assay resume {run_key}`.")
+
+
 @contextmanager
-def _session(engine: EngineName, *, reader: bool, private: bool = False) -> Iterator[None]:
+def _session(engine: EngineName, *, reader: bool, private: bool = False, embedded: bool = False) -> Iterator[None]:
     space = workspace()
     space.models.preload(reader=reader and engine == "local", second_opinion=engine == "local")
-    with prefect_session(space.settings, private=private):
+    with embedded_session(space.settings) if embedded else prefect_session(space.settings, private=private):
         if engine == "claude":
             import_module("assay.engines.claude.engine")  # A slow import, which every task would wait for.
         yield
