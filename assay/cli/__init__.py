@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from assay.cli import arxiv, calibrate, costs, doctor, findings, history, library, report, research, up
+from assay.cli import arxiv, calibrate, costs, doctor, findings, history, library, mcp, report, research, up
 from assay.cli.output import log_to_stderr, say
 from assay.errors import AssayError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (research, library, history, report, findings, costs, calibrate, doctor, up):
+for commands in (research, library, history, report, findings, costs, calibrate, doctor, up, mcp):
     app.add_typer(commands.app)
 app.add_typer(arxiv.app, name="arxiv")
 

@@ -1,0 +1,177 @@
+"""The Python API, which `assay` hands on. Each call blocks, prints nothing, and reports progress in the `assay` log."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from assay.errors import AssayError, InputError
+from assay.library.files import AddReport, add_paths
+from assay.orchestration import launch
+from assay.runs.inputs import check_library, checked_collection, checked_text, make_request
+from assay.schemas.findings import Finding
+from assay.schemas.requests import Depth, EngineName, Request
+from assay.schemas.results import Result
+from assay.schemas.sources import DEFAULT_COLLECTION, Holding, Passage, SourceName, Work
+from assay.settings import load_settings
+from assay.store import Store
+from assay.store.passages import Scope
+from assay.tasks.workspace import workspace
+
+Location = str | os.PathLike[str]
+MAX_PASSAGES = 1000
+
+
+class Options(TypedDict, total=False):
+    """The commands' flags, with the same defaults."""
+
+    depth: Depth
+    engine: EngineName
+    sources: Sequence[SourceName] | None
+    collection: str
+    only: Sequence[str]
+    query_budget: int | None
+    claim_budget: int | None
+    max_cost: float | None
+    since: str | None
+    include_domains: Sequence[str]
+    exclude_domains: Sequence[str]
+
+
+class AskOptions(Options, total=False):
+    context: str
+    max_iterations: int | None
+    budget: int | None
+    max_sources: int | None
+
+
+def ask(question: str, **options: Unpack[AskOptions]) -> Result:
+    """Answers a question, with every finding tested. If something could not be done, `status` is "partial"."""
+    request = _request(options, AskOptions.__optional_keys__, question=checked_text(question, "The question"))
+    workspace().check(request)
+    return launch.run_research(request, embedded=True)
+
+
+def check(claims: str | Finding | Iterable[str | Finding], **options: Unpack[Options]) -> Result:
+    """Tries to disprove a claim, or several. The result has a finding for each, in their order."""
+    given = [claims] if isinstance(claims, str | Finding) else list(claims)
+    if not given:
+        raise InputError("There is nothing to check. Give at least one claim.")
+    checked = [
+        claim if isinstance(claim, Finding) else checked_text(claim, f"Claim {number}" if given[1:] else "The claim")
+        for number, claim in enumerate(given, 1)
+    ]
+    run = launch.start_check(_request(options, Options.__optional_keys__), checked)
+    return launch.run_gate(run.id, embedded=True)
+
+
+def check_draft(
+    path: Location, *, bib: Location | None = None, shared_server: bool = False, **options: Unpack[Options]
+) -> Result:
+    """Checks a draft's sentences and citations, against the library alone unless `sources` is given.
+
+    Its text reaches no Prefect server that others can read, even from inside a flow, unless `shared_server`.
+    """
+    if options.get("sources") is None:
+        options["sources"] = ["library"]
+    request = _request(options, Options.__optional_keys__)
+    run = launch.start_draft_check(request, Path(path), Path(bib) if bib else None, private=not shared_server)
+    return launch.run_gate(run.id, embedded=True)
+
+
+def get_run(trace_id: str) -> Result:
+    """The stored result of a run, by its id or the start of it. Nothing is searched or judged again."""
+    store = workspace().store
+    run = store.runs.find(trace_id)
+    if result := store.runs.result(run.trace_id):
+        return result
+    cause = f"failed: {run.error}" if run.error else "is unfinished."
+    raise AssayError(f"The run {cause} Finish it with `assay resume {run.trace_id}`.")
+
+
+def add(*sources: Location, collection: str = DEFAULT_COLLECTION) -> AddReport:
+    """Adds files, folders, .bib files, web addresses, DOIs and "arXiv:ID"s.
+
+    What could not be read is in the report's `problems`. If nothing at all could be, InputError is raised.
+    """
+    if not sources:
+        raise InputError("There is nothing to add. Give a file, folder, web address or DOI.")
+    references = [source for source in sources if isinstance(source, str) and is_reference(source)]
+    report = add_all([Path(source) for source in sources if source not in references], collection, references)
+    if not report.held:
+        raise InputError(" ".join(["Nothing could be added.", *report.problems]))
+    return report
+
+
+def list_sources(*, collection: str = DEFAULT_COLLECTION) -> list[Work]:
+    """The library's sources, in the order in which they were added."""
+    return [holding.work for holding in workspace().store.sources.holdings(checked_collection(collection))]
+
+
+def search(query: str, k: int = 10, *, collection: str = DEFAULT_COLLECTION, only: Sequence[str] = ()) -> list[Passage]:
+    """The library's `k` best passages, by keyword and meaning together."""
+    if not 1 <= k <= MAX_PASSAGES:
+        raise InputError(f"k must be from 1 to {MAX_PASSAGES:,}, not {k}.")
+    query, space = checked_text(query, "The query"), workspace()
+    check_library(space.store, checked_collection(collection), list(only), required=True)
+    return space.library.search(query, Scope(collection, tuple(only)), k)
+
+
+def remove(source_id: str, *, collection: str = DEFAULT_COLLECTION, purge: bool = False) -> list[str]:
+    """Takes a source out of the library, and returns the runs that cite it. They keep its text, unless `purge`."""
+    store = workspace().store
+    return store.sources.remove(collection, removable_id(store, collection, source_id, purge=purge), purge=purge)
+
+
+def add_all(paths: Sequence[Path], collection: str, references: Sequence[str] = ()) -> AddReport:
+    space, collection = workspace(), checked_collection(collection)
+    timeout = space.settings.parse_timeout
+    # Only one that is named: a .bib that lies in a folder must not cause downloads.
+    bibliographies = [path for path in dict.fromkeys(paths) if path.suffix.lower() == ".bib" and path.is_file()]
+    files = [path for path in paths if path not in bibliographies]
+    report = add_paths(space.library, files, collection, parse_timeout=timeout) if files else AddReport()
+    if references or bibliographies:
+        from assay.sources.adding import ReferenceAdder
+        from assay.sources.bibliographies import add_bibliography
+
+        adder = ReferenceAdder(space.library, collection, space.arxiv.client, space.scholar, space.fetcher, timeout)
+        with closing(space.fetcher):
+            adder.add_all(references, report)
+            for path in bibliographies:
+                add_bibliography(path, adder, report)
+    return report
+
+
+def is_reference(text: str) -> bool:
+    """A file wins over a DOI or an address of the same name."""
+    if os.path.lexists(text):  # Path's own test raises on a long address.
+        return False
+    from assay.sources import adding
+
+    return adding.is_reference(text)
+
+
+def find_holding(store: Store, collection: str, source_id: str) -> Holding:
+    from assay.sources.arxiv.ids import ArxivId
+
+    found = store.sources.holdings(collection, source_id)
+    with suppress(InputError):
+        found = found or store.sources.holdings(collection, ArxivId.parse(source_id).base)
+    if not found:
+        raise InputError(f"The library has no source {source_id!r}. `assay list` shows the ids.")
+    return found[0]
+
+
+def removable_id(store: Store, collection: str, source_id: str, *, purge: bool) -> str:
+    """Text that a run fetched, or that was kept after an earlier removal, can still be purged."""
+    added = any(holding.origin == "added" for holding in store.sources.holdings(source_id=source_id))
+    if purge and not added and store.sources.is_stored(source_id):
+        return source_id
+    return find_holding(store, collection, source_id).work.source_id
+
+
+def _request(options: Mapping[str, object], known: frozenset[str], **fixed: str) -> Request:
+    if unknown := set(options) - known:  # A misspelt cap must not be dropped in silence.
+        raise TypeError(f"Unexpected option {min(unknown)!r}. The options are {', '.join(sorted(known))}.")
+    return make_request(load_settings(), **options, **fixed)
