@@ -7,6 +7,8 @@ from pathlib import Path
 
 import docx
 
+from assay.settings import Settings
+from tests.support.http_server import Response
 from tests.support.notes import FALSE_CLAIM, KELP, KELP_RESULT, RIVAL_RESULT, TRUE_CLAIM
 from tests.support.pdfs import make_pdf
 from tests.support.scholar_servers import CrossrefServer, EuropePmcServer, OpenAlexServer, jats
@@ -30,6 +32,7 @@ TEXTS = {
     "papers/corpus.jsonl": _corpus(PAPERS),
     "kelp/corpus.jsonl": _corpus({"reed-21": KELP_RESULT, "stone-23": RIVAL_RESULT}),
     "notes.md": KELP,
+    "draft.md": f"{CITING} (Reed, 2021).\n",
     "queries.txt": "kelp growth\nmasked language model\n",
     "claims.csv": f"claim\n{TRUE_CLAIM}\n{FALSE_CLAIM}\n",
     "claims.txt": f"{TRUE_CLAIM}\n{FALSE_CLAIM}\n",
@@ -49,10 +52,11 @@ def write_files(folder: Path) -> None:
 
 
 @contextmanager
-def outside_world(arxiv, monkeypatch) -> Iterator[dict[str, str]]:
+def outside_world(arxiv, claude, monkeypatch) -> Iterator[dict[str, str]]:
     """Gives the docs' web addresses, each with the one to use in its place."""
     for paper_id in ("1810.04805v2", "math/9404236", "1706.03762"):
         arxiv.add(paper_id, f"Paper {paper_id}", "A study.", make_pdf([f"# Results\n\nWe prove theorem {paper_id}."]))
+    claude.always("/v1/models/", Response.json({"type": "model", "id": Settings().claude_model}))
     kinds = {
         "WIKIPEDIA": WikipediaServer,
         "EUROPE_PMC": EuropePmcServer,

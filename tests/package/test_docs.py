@@ -62,7 +62,7 @@ def stand_ins(assay, arxiv, claude, prefect_server, tmp_path, monkeypatch):
     monkeypatch.setattr("assay.tasks.calibration_plan.standard_set", lambda: short)
     assert assay("add", "papers", "notes.md").status == 0
     finding, _ = assay("check", "--file", "claims.txt", "--sources", "library", "--json").json_lines()
-    with outside_world(arxiv, monkeypatch) as addresses:
+    with outside_world(arxiv, claude, monkeypatch) as addresses:
         yield addresses | {"~/": "./", EXAMPLE_RUN: finding["extensions"]["assay"]["trace_id"][:8]}
 
 
