@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import logging
 import os
 import re
@@ -125,6 +126,7 @@ def test_a_partial_subflow_returns_a_result_and_changes_nothing_of_the_callers(k
     assert (subflow.state_name, bool(subflow.parent_task_run_id)) == ("Partial", True)
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_a_call_from_the_task_of_an_async_flow(kelp):
     @task
     async def step():
@@ -135,6 +137,7 @@ def test_a_call_from_the_task_of_an_async_flow(kelp):
         return await step()
 
     assert asyncio.run(own()).findings[0].verdict == "survived"
+    gc.collect()  # Prefect's async engine leaves a socket open, which must not fail a later test.
 
 
 def test_a_draft_may_be_shared(kelp, tmp_path):
