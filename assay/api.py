@@ -2,21 +2,20 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypedDict, Unpack
 
 from assay.errors import AssayError, InputError
-from assay.library.files import AddReport, add_paths
+from assay.library.files import AddReport
 from assay.orchestration import launch
 from assay.runs.inputs import check_library, checked_collection, checked_text, make_request
 from assay.schemas.findings import Finding
 from assay.schemas.requests import Depth, EngineName, Request
 from assay.schemas.results import Result
-from assay.schemas.sources import DEFAULT_COLLECTION, Holding, Passage, SourceName, Work
+from assay.schemas.sources import DEFAULT_COLLECTION, Passage, SourceName, Work
 from assay.settings import load_settings
-from assay.store import Store
 from assay.store.passages import Scope
+from assay.tasks.holdings import add_all, is_reference, removable_id
 from assay.tasks.workspace import workspace
 
 Location = str | os.PathLike[str]
@@ -122,53 +121,6 @@ def remove(source_id: str, *, collection: str = DEFAULT_COLLECTION, purge: bool 
     """Takes a source out of the library, and returns the runs that cite it. They keep its text, unless `purge`."""
     store = workspace().store
     return store.sources.remove(collection, removable_id(store, collection, source_id, purge=purge), purge=purge)
-
-
-def add_all(paths: Sequence[Path], collection: str, references: Sequence[str] = ()) -> AddReport:
-    space, collection = workspace(), checked_collection(collection)
-    timeout = space.settings.parse_timeout
-    # Only one that is named: a .bib that lies in a folder must not cause downloads.
-    bibliographies = [path for path in dict.fromkeys(paths) if path.suffix.lower() == ".bib" and path.is_file()]
-    files = [path for path in paths if path not in bibliographies]
-    report = add_paths(space.library, files, collection, parse_timeout=timeout) if files else AddReport()
-    if references or bibliographies:
-        from assay.sources.adding import ReferenceAdder
-        from assay.sources.bibliographies import add_bibliography
-
-        adder = ReferenceAdder(space.library, collection, space.arxiv.client, space.scholar, space.fetcher, timeout)
-        with closing(space.fetcher):
-            adder.add_all(references, report)
-            for path in bibliographies:
-                add_bibliography(path, adder, report)
-    return report
-
-
-def is_reference(text: str) -> bool:
-    """A file wins over a DOI or an address of the same name."""
-    if os.path.lexists(text):  # Path's own test raises on a long address.
-        return False
-    from assay.sources import adding
-
-    return adding.is_reference(text)
-
-
-def find_holding(store: Store, collection: str, source_id: str) -> Holding:
-    from assay.sources.arxiv.ids import ArxivId
-
-    found = store.sources.holdings(collection, source_id)
-    with suppress(InputError):
-        found = found or store.sources.holdings(collection, ArxivId.parse(source_id).base)
-    if not found:
-        raise InputError(f"The library has no source {source_id!r}. `assay list` shows the ids.")
-    return found[0]
-
-
-def removable_id(store: Store, collection: str, source_id: str, *, purge: bool) -> str:
-    """Text that a run fetched, or that was kept after an earlier removal, can still be purged."""
-    added = any(holding.origin == "added" for holding in store.sources.holdings(source_id=source_id))
-    if purge and not added and store.sources.is_stored(source_id):
-        return source_id
-    return find_holding(store, collection, source_id).work.source_id
 
 
 def _request(options: Mapping[str, object], known: frozenset[str], **fixed: str) -> Request:

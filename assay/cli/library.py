@@ -1,8 +1,6 @@
 """`add`, `list`, `info`, `remove` and `search`."""
 
-import os
 from collections.abc import Sequence
-from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,7 +28,9 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Add PDF, HTML, Markdown, text and JSON Lines files, web pages, papers and bibliographies to the library."""
-    references = list(filter(_is_reference, paths))
+    from assay.tasks.holdings import is_reference
+
+    references = list(filter(is_reference, paths))
     report = add_files([Path(path) for path in paths if path not in references], collection, references)
     if as_json:
         groups = {"added": report.added, "updated": report.updated, "unchanged": report.unchanged}
@@ -57,8 +57,10 @@ def list_sources(collection: Collection = DEFAULT, as_json: Json = False) -> Non
 @app.command()
 def info(source_id: SourceId, collection: Collection = DEFAULT, as_json: Json = False) -> None:
     """Show a source's details and sections."""
+    from assay.tasks.holdings import find_holding
+
     store = open_store()
-    snapshot = store.sources.snapshot(_find(store, collection, source_id).snapshot_id)
+    snapshot = store.sources.snapshot(find_holding(store, collection, source_id).snapshot_id)
     work, sections = snapshot.work, snapshot.sections
     keys = _keys_by_source(store, collection).get(work.source_id, [])
     if as_json:
@@ -78,11 +80,10 @@ def info(source_id: SourceId, collection: Collection = DEFAULT, as_json: Json = 
 @app.command()
 def remove(source_id: SourceId, collection: Collection = DEFAULT, purge: Purge = False) -> None:
     """Take a source out of the library. Text that earlier runs cite is kept for them."""
+    from assay.tasks.holdings import removable_id
+
     store = open_store()
-    # Text that a run fetched, or that was kept after an earlier removal, can still be purged.
-    added = any(holding.origin == "added" for holding in store.sources.holdings(source_id=source_id))
-    if added or not (purge and store.sources.is_stored(source_id)):
-        source_id = _find(store, collection, source_id).work.source_id
+    source_id = removable_id(store, collection, source_id, purge=purge)
     runs = ", ".join(store.sources.remove(collection, source_id, purge=purge))
     print(inert(f"Removed {source_id}."))
     if purge and store.sources.is_stored(source_id):
@@ -127,25 +128,9 @@ def search(
 
 def add_files(paths: Sequence[Path], collection: str, references: Sequence[str] = ()) -> "AddReport":
     """Reports each bad file, address or DOI. Raises if nothing at all could be added."""
-    from assay.library.files import AddReport, add_paths
-    from assay.runs.inputs import checked_collection
-    from assay.tasks.workspace import workspace
+    from assay.tasks.holdings import add_all
 
-    space, collection = workspace(), checked_collection(collection)
-    timeout = space.settings.parse_timeout
-    # Only one that is named: a .bib that lies in a folder must not cause downloads.
-    bibliographies = [path for path in dict.fromkeys(paths) if path.suffix.lower() == ".bib" and path.is_file()]
-    files = [path for path in paths if path not in bibliographies]
-    report = add_paths(space.library, files, collection, parse_timeout=timeout) if files else AddReport()
-    if references or bibliographies:
-        from assay.sources.adding import ReferenceAdder
-        from assay.sources.bibliographies import add_bibliography
-
-        adder = ReferenceAdder(space.library, collection, space.arxiv.client, space.scholar, space.fetcher, timeout)
-        with closing(space.fetcher):
-            adder.add_all(references, report)
-            for path in bibliographies:
-                add_bibliography(path, adder, report)
+    report = add_all(paths, collection, references)
     for warning in report.warnings:
         say(f"warning: {warning}")
     for problem in report.problems:
@@ -194,26 +179,6 @@ def _keys_by_source(store: "Store", collection: str) -> dict[str, list[str]]:
     for key, source_id in store.sources.citation_keys(collection).items():
         keys.setdefault(source_id, []).append(key)
     return keys
-
-
-def _is_reference(text: str) -> bool:
-    """A file wins over a DOI or an address of the same name."""
-    if os.path.lexists(text):  # Path's own test raises on a long address.
-        return False
-    from assay.sources.adding import is_reference
-
-    return is_reference(text)
-
-
-def _find(store: "Store", collection: str, source_id: str) -> "Holding":
-    from assay.sources.arxiv.ids import ArxivId
-
-    found = store.sources.holdings(collection, source_id)
-    with suppress(InputError):
-        found = found or store.sources.holdings(collection, ArxivId.parse(source_id).base)
-    if not found:
-        raise InputError(f"The library has no source {source_id!r}. `assay list` shows the ids.")
-    return found[0]
 
 
 def _queries(query: str | None, file: Path | None) -> list[str]:
