@@ -23,7 +23,8 @@ _OTHERS = re.compile(
     r"|\b(?:was|were|is|are|been) (?:(?:long|once|often|\w+ly) )*"
     r"(?:believed|thought|assumed|hypothesi[sz]ed|claimed|said|argued)\b"
     r"|\b(?:been (?:\w+ly )?|(?:was|were) previously )(?:shown|found|reported|suggested|proposed)\b"
-    rf"|\bthey (?:\w+ )?(?:{SAYS})\b|\b(?:conventional wisdom|common belief)\b",
+    rf"|\bthey (?:\w+ )?(?:{SAYS})\b"
+    r"|\b(?:conventional wisdom|(?:common|popular|widespread|prevailing|held) (?:belief|view|assumption))\b",
     re.IGNORECASE,
 )
 _NAMED_OTHERS = re.compile(

@@ -61,6 +61,11 @@ def is_mentioned(word: str, folded_text: str) -> bool:
     return root[: max(4, len(root) - 1)] in folded_text
 
 
+def greek_spelled_out(text: str) -> str:
+    """As people type it: beta2, for β_2."""
+    return re.sub(r"([α-ω])_?", lambda letter: _greek_name(letter[1]), text)
+
+
 def is_name(word: str) -> bool:
     """Whether its spelling alone marks a word as a name: NASA, ResNet, p53."""
     return any(char.isalpha() for char in word) and any(char.isupper() or char.isdigit() for char in word[1:])
@@ -76,3 +81,7 @@ def telling_words(text: str) -> list[str]:
     """Content words, the likeliest to be rare first: names, then the rest by length."""
     named = names(text)
     return sorted(content_words(text), key=lambda word: (word not in named, not word.isalpha(), -len(word)))
+
+
+def _greek_name(letter: str) -> str:
+    return unicodedata.name(letter).rpartition(" ")[2].lower().replace("lamda", "lambda")

@@ -79,3 +79,8 @@ def test_the_demo_shows_findings_that_survive_and_ones_that_do_not(space, ask):
     verdicts = {finding["extensions"]["harness"]["verification"]["verdict"] for finding in result["findings"]}
     assert {"survived", "falsified"} <= verdicts
     assert result["answer"].startswith("DISPUTED")
+
+
+def test_a_work_on_one_version_does_not_answer_for_another(add_notes, ask):
+    add_notes(model=note("The Kelp-3 model", "Mia Reed", "Kelp-3 has 175 billion parameters and 4 heads."))
+    assert ask("How many parameters does Kelp-4 have?")["findings"] == []

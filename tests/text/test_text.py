@@ -147,3 +147,7 @@ def test_the_substance_keeps_settings_and_other_clauses():
 def test_words_match_across_inflection_and_spelling():
     assert coverage("It generalises", "good generalization") == 1
     assert names("Does Adam beat the p53 baseline?") == ["Adam", "p53"]
+
+
+def test_a_widely_held_belief_is_not_the_writers_result():
+    assert rhetoric.reports_others("The widely held belief is that kelp needs warm water.")

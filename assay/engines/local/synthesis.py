@@ -1,6 +1,7 @@
 """Extractive findings: the sentences that answer the question, each attributed to its work."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from assay.engines.base import Draft, Synthesis
@@ -10,15 +11,19 @@ from assay.engines.local.outcomes import asks_for_an_outcome, outcomes
 from assay.library.library import Library
 from assay.schemas.snapshots import Snapshot
 from assay.schemas.sources import Passage
-from assay.text.words import coverage, is_mentioned, names
+from assay.text.words import coverage, greek_spelled_out, is_mentioned, names
 
 DUPLICATE_COVERAGE = 0.8
+MENTIONS_THROUGHOUT = 5
+_VERSIONED = re.compile(r"\b([A-Z][A-Za-z]*)-(\d+(?:\.\d+)?)\b")
 
 
 def synthesize(library: Library, question: str, passages: Sequence[Passage], limit: int) -> Synthesis:
     snapshots = map(library.sources.snapshot, {passage.snapshot_id for passage in passages})
-    knowing = {snapshot.id for snapshot in snapshots if _knows_the_names(question, snapshot)}
-    usable = [passage for passage in passages if passage.snapshot_id in knowing]
+    knowing = {snapshot.id: snapshot for snapshot in snapshots if _knows_the_names(question, snapshot)}
+    usable = [
+        p for p in passages if p.snapshot_id in knowing and _has_the_versions(question, p, knowing[p.snapshot_id])
+    ]
     answers = outcomes(library, question, usable) if asks_for_an_outcome(question) else []
     answers = _distinct(answers or facts(library, question, usable))
     drafts = [Draft(statement=a.excerpt.quote.attributed, pointers=[a.excerpt.pointer]) for a in answers[:limit]]
@@ -30,7 +35,16 @@ def _knows_the_names(question: str, snapshot: Snapshot) -> bool:
     """A work that never mentions what the question names is about something else, however alike it sounds."""
     body = (snapshot.text_of(span) for span in snapshot.layout if span.kind != "reference")
     text = " ".join([snapshot.work.title, *snapshot.work.authors, *body]).casefold()
-    return all(is_mentioned(name, text) for name in names(question))
+    spelled = f"{text} {greek_spelled_out(text)}"
+    return all(is_mentioned(name, spelled) for name in names(question))
+
+
+def _has_the_versions(question: str, passage: Passage, snapshot: Snapshot) -> bool:
+    """A passage on GPT-3 says nothing of GPT-4, unless its work is about GPT-4 throughout."""
+    versions = (
+        re.compile(rf"{name}[-‐‑– ]?{re.escape(number)}\b", re.I) for name, number in _VERSIONED.findall(question)
+    )
+    return all(v.search(passage.in_context) or len(v.findall(snapshot.text)) >= MENTIONS_THROUGHOUT for v in versions)
 
 
 def _distinct(answers: Sequence[Scored]) -> list[Scored]:
