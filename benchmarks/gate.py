@@ -40,7 +40,9 @@ class Outcome(NamedTuple):
     stances: dict[str, str]
 
 
-def compare(data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case], engine: list[str]) -> None:
+def compare(
+    data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case], engine: list[str], *, baseline: bool
+) -> None:
     home, claims = open_corpus(data, work, corpus).settings.home, work / f"claims-{corpus}.txt"
     findings, shipped = check_claims(home, claims, chosen, *engine)
     print(f"\n{corpus}: Assay")
@@ -51,6 +53,8 @@ def compare(data: Path, work: Path, corpus: Corpus, chosen: Sequence[Case], engi
         pairs = [(finding.provenance.confidence, float(case.truth == "true")) for finding, case in known]
         report("  Brier score, supported and refuted claims", with_interval(pairs, brier, ".3f"))
         report("  calibration error, 10 bins", with_interval(pairs, calibration_error, ".3f"))
+    if not baseline:
+        return
 
     plain = measure([sys.executable, "-m", "benchmarks.plain_gate", claims], {"ASSAY_HOME": str(home)})
     labelled = zip(chosen, map(json.loads, plain.stdout.splitlines()), strict=True)
@@ -91,6 +95,7 @@ def main() -> None:
     options.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     options.add_argument("--split", choices=probes.SPLITS, default="report")
     options.add_argument("--limit", type=int, help="only a random sample of this many claims from each corpus")
+    options.add_argument("--no-baseline", action="store_true", help="it takes as long as Assay does")
     options.add_argument("--engine", choices=("local", "claude"), default="local")
     options.add_argument("--max-cost", help="US dollars for each corpus; required with claude")
     arguments = options.parse_args()
@@ -105,7 +110,7 @@ def main() -> None:
         else:
             corpus: Corpus = "scifact" if part == "scifact" else "papers"
             chosen = cases(arguments.data, corpus, arguments.split)[: arguments.limit]
-            compare(arguments.data, arguments.work, corpus, chosen, engine)
+            compare(arguments.data, arguments.work, corpus, chosen, engine, baseline=not arguments.no_baseline)
 
 
 if __name__ == "__main__":
