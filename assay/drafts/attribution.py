@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from assay.drafts.resolving import cited_works
 from assay.engines.base import Engine, Label
 from assay.library.library import Library
-from assay.library.quotes import checked_quote
+from assay.library.quotes import MIN_SUPPORT, checked_quote
 from assay.schemas.drafts import Attribution, DraftSentence, Reference
 from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage, Quote, Work, surname
@@ -39,11 +39,12 @@ class Attributor:
                 [claim], Scope(self._scope.collection, (work.source_id,)), PASSAGES_A_WORK
             )
             match self._read(claim, passages):
-                case "supports", quote:
+                case "supports", quote, strength:
+                    says = "says this" if strength >= MIN_SUPPORT else "appears to say this; compare the quote"
                     retracted = " It has been retracted." * (work.retraction == "retracted")
-                    detail = f"{work.byline} says this.{retracted} {not_held}".strip()
+                    detail = f"{work.byline} {says}.{retracted} {not_held}".strip()
                     return Attribution(status="supported", detail=detail, cited=cited, quote=quote)
-                case "contradicts", quote:
+                case "contradicts", quote, _:
                     against = against or quote
         if against:
             detail = f"{against.work.byline} says otherwise. {not_held}".strip()
@@ -73,11 +74,11 @@ class Attributor:
         for work in list(others.values())[:OTHER_WORKS_READ]:
             passages = [passage for passage in found if passage.work.source_id == work.source_id]
             match self._read(_said_by(work, sentence), passages, surely=True):
-                case "supports", quote:
+                case "supports", quote, _:
                     return quote
         return None
 
-    def _read(self, claim: str, passages: list[Passage], *, surely: bool = False) -> tuple[Stance, Quote] | None:
+    def _read(self, claim: str, passages: list[Passage], *, surely: bool = False) -> tuple[Stance, Quote, float] | None:
         label: Label | None = self._engine.attest(claim, passages, surely=surely) if passages else None
         passage = label and next(passage for passage in passages if passage.key == label.passage_key)
         quote = (
@@ -85,7 +86,7 @@ class Attributor:
             and passage
             and checked_quote(self._library.sources.snapshot(passage.snapshot_id), passage, label.quote)
         )
-        return (label.stance, quote) if label and quote else None
+        return (label.stance, quote, label.strength) if label and quote else None
 
 
 def _said_by(work: Work | None, sentence: DraftSentence) -> str:

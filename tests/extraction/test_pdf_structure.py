@@ -65,6 +65,14 @@ def test_an_inline_bibliography_gives_neither_evidence_nor_metadata():
     assert (work.title, work.doi, work.year, work.arxiv_id) == ("field notes", None, None, None)
 
 
+def test_a_figures_large_label_is_not_the_title():
+    pdf = Pdf()
+    sheet = pdf.sheet().title("Rain and the Yield of Wheat")
+    sheet.lines("Ada Ames and Cy Cole", size=11).lines("ames@leeds.example", size=9)
+    sheet.lines("Wheat Field", size=26, font="hebo").heading("Abstract").paragraph(PROSE)
+    assert read(pdf).work.title == "Rain and the Yield of Wheat"
+
+
 def test_a_short_statement_under_the_title_is_evidence():
     document = read(make_pdf(["Yield rose 14%"], title="Field Notes"))
     assert [(block.kind, block.text) for block in document.blocks] == [

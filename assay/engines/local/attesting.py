@@ -14,10 +14,11 @@ from assay.text.rhetoric import cites
 from assay.text.words import coverage
 
 SENTENCES_TOGETHER = 3
-LIKELY, SURE = 0.7, 0.9
+APPARENT, LIKELY, SURE = 0.5, 0.7, 0.9
+UNOPPOSED = 0.1
 # A work can say otherwise only on a subject that it has words for.
 MIN_COVERAGE = 0.6
-MIN_RELEVANCE = 1.0
+MIN_RELEVANCE, CLOSE_RELEVANCE = 1.0, 3.0
 
 
 def attest(library: Library, claim: str, passages: Sequence[Passage], *, surely: bool) -> Label | None:
@@ -34,12 +35,16 @@ def attest(library: Library, claim: str, passages: Sequence[Passage], *, surely:
         return _label(best, "supports", best.second_opinion.entailment)
 
     against = _contradiction(claim, examination)
-    if (
-        has_its_figures
-        and not against
-        and (together := _read_together(library, claim, readings)) >= (SURE if surely else LIKELY)
-    ):
-        return _label(best, "supports", together)
+    if has_its_figures and not against:
+        closest = readings[:SENTENCES_TOGETHER]
+        premise = _together(claim, closest)
+        [opinion] = library.models.second_opinion.judge([(premise, claim)])
+        if opinion.entailment >= (SURE if surely else LIKELY):
+            return _label(best, "supports", opinion.entailment)
+        # An entailment model will not assume what a summary spells out and the sentences leave to their context.
+        is_close = coverage(claim, premise) >= MIN_COVERAGE and max(r.relevance for r in closest) >= CLOSE_RELEVANCE
+        if is_close and not surely and opinion.contradiction < UNOPPOSED:
+            return _label(closest[0], "supports", APPARENT)
     if coverage(claim, text) < MIN_COVERAGE:
         return None
     if not has_its_figures and (instead := _own_figure(claim, readings)):
@@ -61,11 +66,10 @@ def _contradiction(claim: str, examination: Examination) -> Label | None:
     return None
 
 
-def _read_together(library: Library, claim: str, readings: Sequence[Reading]) -> float:
+def _together(claim: str, readings: Sequence[Reading]) -> str:
     """A writer's summary often draws on several sentences, none of which bears it out alone."""
-    closest = sorted((reading.excerpt for reading in readings[:SENTENCES_TOGETHER]), key=lambda excerpt: excerpt.start)
-    premise = " ".join(dict.fromkeys(excerpt.premise(claim) for excerpt in closest))
-    return library.models.second_opinion.judge([(f"{closest[0].passage.work.title}. {premise}", claim)])[0].entailment
+    excerpts = sorted((reading.excerpt for reading in readings), key=lambda excerpt: excerpt.start)
+    return f"{excerpts[0].passage.work.title}. " + " ".join(dict.fromkeys(each.premise(claim) for each in excerpts))
 
 
 def _label(reading: Reading, stance: Stance, strength: float) -> Label:

@@ -38,6 +38,9 @@ def find_title(first_page: list[Paragraph], body: Body, declared: str) -> list[P
     ]
     if not prominent:
         return []
+    # A few large words below the authors' addresses are a figure's label.
+    addresses = min((paragraph.top for paragraph in opening if "@" in paragraph.text), default=float("inf"))
+    prominent = [each for each in prominent if each.top < addresses or each.text.count(" ") > 2] or prominent
     # A journal's name can be larger than the title, but it is shorter.
     title = [max(prominent, key=lambda paragraph: paragraph.size * (1 if paragraph.text.count(" ") > 1 else 0.75))]
     for paragraph in first_page[first_page.index(title[0]) + 1 :]:
