@@ -20,6 +20,7 @@ def test_quick_commands_import_nothing_heavy(command):
     assert imported & HEAVY == set()
 
 
+@pytest.mark.slow
 def test_with_its_private_server_a_question_prints_nothing_but_its_own(tmp_path, home):
     (tmp_path / "kelp.md").write_text(KELP)
     outcome = in_subprocess("ask", QUESTION, "--from", tmp_path, "--sources", "library", "--json")

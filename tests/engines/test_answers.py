@@ -65,6 +65,7 @@ def test_a_result_in_another_setting_makes_the_answer_depend_on_it(add_notes, as
 
 
 @pytest.mark.skipif(not SHARED_PAPERS.is_dir(), reason="needs the shared papers")
+@pytest.mark.slow
 def test_generalisation_is_not_answered_with_remarks_on_convergence(space, ask):
     papers = [SHARED_PAPERS / f"{name}.pdf" for name in ("1412.6980", "1705.08292", "1712.07628")]
     add_paths(space.library, papers, "default", parse_timeout=60)
@@ -73,6 +74,7 @@ def test_generalisation_is_not_answered_with_remarks_on_convergence(space, ask):
     assert cited(result) == {"1705.08292", "1712.07628"}
 
 
+@pytest.mark.slow
 def test_the_demo_shows_findings_that_survive_and_ones_that_do_not(space, ask):
     add_paths(space.library, [EXAMPLES], "default", parse_timeout=60)
     result = ask("Does next sentence prediction help BERT pre-training?")

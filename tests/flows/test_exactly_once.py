@@ -87,6 +87,7 @@ def test_a_retried_flow_finds_its_run_and_gates_once(space, add_notes, judged, m
     assert calls(judged) == 1
 
 
+@pytest.mark.slow
 def test_eight_racing_processes_gate_once(run, judged, monkeypatch):
     monkeypatch.setenv("JUDGE_SECONDS", "3")  # Longer than the lease, which must therefore be renewed.
     with ExitStack() as stack:
@@ -101,6 +102,7 @@ def test_eight_racing_processes_gate_once(run, judged, monkeypatch):
 
 
 @pytest.mark.parametrize("moment", ["before", "during", "after"])
+@pytest.mark.slow
 def test_a_worker_killed_around_its_commit_is_taken_over(space, run, judged, moment):
     finding_id = run.finding_id(0)
     with gate_worker.start(judged, moment, "gate", run.id, finding_id) as worker:

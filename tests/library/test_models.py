@@ -43,6 +43,7 @@ def assert_only_its_own_vectors(library):
         assert min(unpack(vector) @ fresh, vectors[key] @ fresh) > 0.999
 
 
+@pytest.mark.slow
 def test_a_model_of_the_same_dimension_gets_an_index_of_its_own(space, add_notes, e5):
     add_notes(kelp=KELP)
     first, second = space.library, e5()
