@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.notes import KELP_RESULT
 from tests.support.pdfs import make_pdf
-from tests.support.scholar_servers import EuropePmcServer, OpenAlexServer, jats
-from tests.support.site_server import SiteServer, page
+from tests.support.scholar_servers import OpenAlexServer, jats
+from tests.support.site_server import page
 
 PDF = make_pdf([f"# Results\n\n{KELP_RESULT}"], title="Kelp in tanks")
 DOI = "10.1000/kelp"
@@ -13,18 +13,9 @@ ABSTRACT = "We grew kelp in tanks."
 
 
 @pytest.fixture
-def site():
-    with SiteServer() as server:
-        yield server
-
-
-@pytest.fixture
-def catalogue(monkeypatch):
-    with EuropePmcServer() as server:
-        monkeypatch.setenv("ASSAY_EUROPE_PMC_URL", server.url)
-        monkeypatch.setenv("ASSAY_OPENALEX_URL", "off")
-        monkeypatch.setenv("ASSAY_SEARCH_CACHE_HOURS", "0")
-        yield server
+def catalogue(catalogue, monkeypatch):
+    monkeypatch.setenv("ASSAY_SEARCH_CACHE_HOURS", "0")
+    return catalogue
 
 
 def listed(assay, *options):

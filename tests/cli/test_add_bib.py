@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.notes import KELP_RESULT
 from tests.support.pdfs import make_pdf
-from tests.support.scholar_servers import EuropePmcServer, jats
-from tests.support.site_server import SiteServer, page
+from tests.support.scholar_servers import jats
+from tests.support.site_server import page
 
 BARE = make_pdf([KELP_RESULT])
 DETAILS = "title={Kelp in Tanks}, author={Reed, Mia and Stone, Bo}, year=2022, journal={Sea Letters}"
@@ -20,20 +20,6 @@ def bib(tmp_path):
         return path
 
     return write
-
-
-@pytest.fixture
-def site():
-    with SiteServer() as server:
-        yield server
-
-
-@pytest.fixture
-def catalogue(monkeypatch):
-    with EuropePmcServer() as server:
-        monkeypatch.setenv("ASSAY_EUROPE_PMC_URL", server.url)
-        monkeypatch.setenv("ASSAY_OPENALEX_URL", "off")
-        yield server
 
 
 def attached(key="reed22", details=DETAILS, file="PDF:files/a.pdf:application/pdf"):
