@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from contextlib import contextmanager
 from importlib.resources import files
@@ -14,10 +15,22 @@ from tests.support.notes import KELP, KELP_RESULT, QUESTION
 REPOSITORY = Path(__file__).parents[2]
 
 
-def prefect(*arguments):
+def prefect(folder, *arguments):
     command = [*PREFECT, "--no-prompt", *arguments]
-    done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, timeout=300, check=False)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """It has a remote, as a user's has. Prefect reads git only where there is one."""
+    folder = tmp_path / "clone"
+    folder.mkdir()
+    shutil.copy(REPOSITORY / "prefect.yaml", folder)
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "Start"], ["remote", "add", "origin", str(REPOSITORY)]):
+        subprocess.run(["git", *author, *command], cwd=folder, capture_output=True, check=True)
+    return folder
 
 
 def settings_of_deployments(client):
@@ -44,7 +57,7 @@ def test_the_packaged_definitions_are_those_of_the_checkout():
 
 
 @pytest.mark.slow
-def test_a_deployed_question_is_answered_by_a_worker(assay, add_notes, space, tmp_path, monkeypatch):
+def test_a_deployed_question_is_answered_by_a_worker(assay, add_notes, space, clone, tmp_path, monkeypatch):
     add_notes(kelp=KELP)
     monkeypatch.setenv("ASSAY_SOURCES", "library")
     monkeypatch.setenv("PREFECT_WORKER_QUERY_SECONDS", "1")
@@ -52,7 +65,7 @@ def test_a_deployed_question_is_answered_by_a_worker(assay, add_notes, space, tm
         # Made here, since `prefect work-pool create` looks for worker types on the internet.
         template = ProcessWorker.get_default_base_job_template()
         client.create_work_pool(WorkPoolCreate(name="assay", type="process", base_job_template=template))
-        prefect("deploy", "--all")
+        prefect(clone, "deploy", "--all")
         flows = {client.read_flow(deployment.flow_id).name for deployment in client.read_deployments()}
         assert flows == {"research", "arxiv-ingest", "check", "recheck", "calibration"}
         deployed = settings_of_deployments(client)
@@ -61,7 +74,7 @@ def test_a_deployed_question_is_answered_by_a_worker(assay, add_notes, space, tm
 
         with worker(tmp_path):
             watch = ("--watch", "--watch-interval", "1")
-            prefect("deployment", "run", "research/default", "--param", f"question={QUESTION}", *watch)
+            prefect(clone, "deployment", "run", "research/default", "--param", f"question={QUESTION}", *watch)
         [run] = space.store.runs.latest()
         assert client.read_flow_run(run.trace_id).state_name == "Completed"
     assert KELP_RESULT in space.store.runs.result(run.trace_id).answer
