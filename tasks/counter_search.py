@@ -33,6 +33,7 @@ class CounterSearch:
         self._run = run
         self._engine = engine
         self._gathered = Gathered.of(run)
+        self.library_scope = library_scope(run)
         self._rivals = _rivals(space, finding)
 
     def plan(self, plan: ClaimPlan) -> Claim:
@@ -50,7 +51,7 @@ class CounterSearch:
         with ThreadPoolExecutor() as pool:
             searching = [pool.submit(self._search_outside, query, claim.text) for query in outside]
             found = interleaved([*self._search_library(claim.queries), *(each.result() for each in searching)])
-        passages = {passage.key: passage for passage in admissible(self._space, self._run, found)}
+        passages = {passage.key: passage for passage in admissible(self._space, self._run, self._gathered, found)}
         if passages:
             judgement = self._engine.judge(plan, list(passages.values()), self._rivals)
             passages |= {rival.key: rival for rival in self._rivals if rival.key not in passages}
@@ -60,7 +61,7 @@ class CounterSearch:
     def _search_library(self, queries: list[Query]) -> list[list[Passage]]:
         mine = [query for query in queries if query.source == "library"]
         found = self._space.library.retrieve(
-            [q.text for q in mine], library_scope(self._run), PASSAGES_A_QUERY, PASSAGES_A_WORK
+            [q.text for q in mine], self.library_scope, PASSAGES_A_QUERY, PASSAGES_A_WORK
         )
         for query, passages in zip(mine, found, strict=True):
             _record_hits(query, passages)

@@ -32,6 +32,7 @@ class RunDesk:
     def __init__(self, space: Workspace, run: Run) -> None:
         self._space = space
         self._run = run
+        self._scope = library_scope(run)
         self._lock = threading.Lock()
         self._hits: dict[str, Candidate] = {}
         self._relevance: dict[str, float] = {}
@@ -105,8 +106,7 @@ class RunDesk:
         return [self._hits[name] for name in sorted(relevant, key=lambda name: (-self._relevance[name], name))]
 
     def _search_library(self, query: str) -> list[Passage]:
-        scope = library_scope(self._run)
-        passages = self._kept(self._space.library.search(query, scope, PASSAGES_A_QUERY, PASSAGES_A_WORK))
+        passages = self._kept(self._space.library.search(query, self._scope, PASSAGES_A_QUERY, PASSAGES_A_WORK))
         self.library_passages += passages
         return passages
 
@@ -144,7 +144,7 @@ class RunDesk:
 
     def _snapshot(self, source_id: str) -> Snapshot:
         sources = self._space.store.sources
-        for scope in (self.found.fetched_scope, library_scope(self._run) if "library" in self.found.sources else None):
+        for scope in (self.found.fetched_scope, self._scope if "library" in self.found.sources else None):
             if scope and source_id in (scope.only or [source_id]):
                 for holding in sources.holdings(scope.collection, source_id):
                     return sources.snapshot(holding.snapshot_id)
@@ -157,6 +157,5 @@ class RunDesk:
 
     @cached_property
     def _library_works(self) -> list[Work]:
-        scope = library_scope(self._run)
-        works = (holding.work for holding in self._space.store.sources.holdings(scope.collection))
-        return [work for work in works if not scope.only or work.source_id in scope.only]
+        works = (holding.work for holding in self._space.store.sources.holdings(self._scope.collection))
+        return [work for work in works if not self._scope.only or work.source_id in self._scope.only]

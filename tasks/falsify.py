@@ -19,9 +19,9 @@ from assay.runs.run import Run
 from assay.schemas.base import Record, now
 from assay.schemas.findings import Finding, Verdict
 from assay.schemas.runs import Event
+from assay.store.passages import Scope
 from assay.tasks.counter_search import CounterSearch, InvalidRecordError
 from assay.tasks.policy import step
-from assay.tasks.searching import library_scope
 from assay.tasks.workspace import Workspace, workspace
 
 OVER_THE_CLAIM_BUDGET = "past the claim budget"
@@ -78,7 +78,7 @@ def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
         return defer(finding, OVER_THE_CLAIM_BUDGET)
     counter_search = CounterSearch(space, run, space.engine(run), finding)
     try:
-        _attribute(space, run, finding)
+        _attribute(space, run, finding, counter_search.library_scope)
         plans = _split(space, run, finding)
         claims = [counter_search.plan(plan) for plan in plans]
         for plan, claim in zip(plans, claims, strict=True):
@@ -94,10 +94,10 @@ def _one_round(space: Workspace, run: Run, finding: Finding) -> Finding:
         return defer(finding, f"{OUT_OF_BUDGET}. {error}" if isinstance(error, BudgetExhaustedError) else str(error))
 
 
-def _attribute(space: Workspace, run: Run, finding: Finding) -> None:
+def _attribute(space: Workspace, run: Run, finding: Finding, scope: Scope) -> None:
     if finding.assay.sentence and not finding.assay.attribution:
         copies = run.request.draft.copies if run.request.draft else []
-        attributor = Attributor(space.library, space.engine(run), library_scope(run), copies)
+        attributor = Attributor(space.library, space.engine(run), scope, copies)
         finding.assay.attribution = attributor.attribute(finding.assay.sentence)
 
 

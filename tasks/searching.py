@@ -6,7 +6,6 @@ from itertools import chain, zip_longest
 
 from assay.drafts.resolving import is_titled
 from assay.library.library import FETCHED
-from assay.progress import log
 from assay.runs.inputs import library_ids
 from assay.runs.run import Run
 from assay.schemas.base import Record
@@ -56,8 +55,6 @@ def library_scope(run: Run) -> Scope:
 
 def usable_sources(space: Workspace, run: Run) -> Gathered:
     """The requested sources, less an empty library."""
-    if "web" in run.request.sources and not space.settings.contact_email:
-        log.info("Wikipedia allows one request in 6 s without a contact. Set ASSAY_CONTACT_EMAIL to go faster.")
     chosen = library_ids(run.store, run.request)
     size = space.store.sources.sizes().get(run.request.collection, 0) if chosen is None else len(chosen)
     return Gathered(sources=[name for name in run.request.sources if size or name != "library"], library_size=size)
@@ -85,11 +82,11 @@ def interleaved(rankings: Iterable[Sequence[Passage]]) -> list[Passage]:
     return list(filter(None, chain.from_iterable(zip_longest(*rankings))))
 
 
-def admissible(space: Workspace, run: Run, passages: Sequence[Passage]) -> list[Passage]:
+def admissible(space: Workspace, run: Run, gathered: Gathered, passages: Sequence[Passage]) -> list[Passage]:
     """Without retracted works, and pages that turn out to be what the filters rule out."""
     works = {passage.snapshot_id: passage.work for passage in passages}
     # The library's DOIs are sent out only by a run that searches the scholarly indexes anyway.
-    if "scholar" in Gathered.of(run).sources:
+    if "scholar" in gathered.sources:
         journals = {key: work for key, work in works.items() if work.doi and not work.arxiv_id}
         works |= zip(journals, space.retractions.checked(journals.values()), strict=True)
 

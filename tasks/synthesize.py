@@ -71,7 +71,7 @@ def _ranked_passages(space: Workspace, run: Run) -> list[Passage]:
     if scope := gathered.fetched_scope:
         passages += space.library.search(run.request.question or "", scope, PASSAGES_A_QUERY, PASSAGES_A_WORK)
     ranked = [*_best_of_each_part(space, run, gathered), *sorted(passages, key=lambda passage: -passage.score)]
-    ranked = admissible(space, run, list({passage.key: passage for passage in ranked}.values()))
+    ranked = admissible(space, run, gathered, list({passage.key: passage for passage in ranked}.values()))
     sources = list(dict.fromkeys(passage.work.source_id for passage in ranked))[: run.request.limits.sources]
     return [passage for passage in ranked if passage.work.source_id in sources]
 

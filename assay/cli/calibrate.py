@@ -194,7 +194,7 @@ def _show_report(found: "Report", output: Path | None, *, as_json: bool) -> None
 
     from assay.calibration.layout import Diagram, Heading, Table, as_markdown, blocks
     from assay.reports.escaping import markdown_text
-    from assay.runs.run import write_atomically
+    from assay.runs.writing import write_atomically
 
     if as_json:
         print_json(found.model_dump(mode="json"))

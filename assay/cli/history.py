@@ -1,12 +1,16 @@
 """`runs`, `replay` and `audit`."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from assay.cli.options import Json, RunId, open_store
 from assay.cli.output import PARTIAL, inert, plural, print_json, say, show, show_table
 from assay.cli.running import show_result
+
+if TYPE_CHECKING:
+    from assay.schemas.findings import Finding
 
 app = typer.Typer()
 SUBJECT_WIDTH = 80
@@ -56,15 +60,24 @@ def replay(trace_id: RunId, as_json: Json = False) -> None:
         show_table(("TIME", "STEP", "ACTION", "DECISION"), rows)
         print()
     if result is None:
+        if not as_json:
+            _show_findings(run.store.findings.of_run(run.id))
         cause = f"failed: {run.summary.error}" if run.summary.error else "is unfinished."
         say(f"The run {cause} Finish it with `assay resume {run.id}`.")
         raise typer.Exit(1 if run.summary.error else PARTIAL)
     if as_json or run.summary.kind == "ask":
         show_result(result, as_json=as_json)
     else:
-        from assay.cli.render import closing_view, finding_view
+        from assay.cli.render import closing_view
 
-        show(*(part for finding in result.findings for part in (finding_view(finding), "")), closing_view(result))
+        _show_findings(result.findings)
+        show(closing_view(result))
+
+
+def _show_findings(findings: "Sequence[Finding]") -> None:
+    from assay.cli.render import finding_view
+
+    show(*(part for finding in findings for part in (finding_view(finding), "")))
 
 
 @app.command()

@@ -11,7 +11,8 @@ from assay.progress import log
 from assay.reports import bibliography
 from assay.reports.markdown import markdown
 from assay.reports.report import Report
-from assay.runs.run import Run, write_atomically
+from assay.runs.run import Run
+from assay.runs.writing import write_atomically
 
 Format = Literal["html", "md", "json", "bibtex", "ris"]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
+from assay.runs.writing import write_atomically
 from assay.schemas.base import now
 from assay.schemas.findings import OWN_ID_PREFIX, Finding
 from assay.schemas.requests import Request
@@ -100,13 +100,3 @@ class Run:
             write_atomically(self.trace_path, "".join(f"{event.model_dump_json()}\n" for event in events))
             if result := self.store.runs.result(self.id):
                 write_atomically(self.result_path, result.model_dump_json(indent=2) + "\n")
-
-
-def write_atomically(path: Path, text: str) -> None:
-    path.parent.mkdir(exist_ok=True)
-    unfinished = path.with_name(f".{uuid4().hex}")
-    try:
-        unfinished.write_text(text, encoding="utf-8")
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)

@@ -144,6 +144,8 @@ def test_a_check_killed_after_two_of_forty_resumes_with_the_other_38(assay, add_
             worker.communicate()
     [run] = assay("runs", "--json").json()
     assert (run["status"], run["findings_tested"], run["findings"]) == ("partial", 2, 40)
+    so_far = assay("replay", run["trace_id"])
+    assert (so_far.status, so_far.out.count("UNTESTED")) == (3, 38)
 
     resumed = assay("resume", run["trace_id"], "--json")
     assert len(resumed.json_lines()) == 40

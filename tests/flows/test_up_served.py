@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from datetime import timedelta
 import httpx
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from prefect.client.orchestration import SyncPrefectClient
 
 from assay.orchestration import crashes
@@ -23,6 +22,7 @@ from assay.tasks.pulse import BEAT_SECONDS, described_status
 from assay.tasks.workspace import workspace
 from tests.support.anthropic_server import AnthropicServer
 from tests.support.arxiv_server import ArxivServer
+from tests.support.browser import chromium
 from tests.support.cli import in_subprocess
 from tests.support.environment import PREFECT
 from tests.support.http_server import USUAL, Slow
@@ -32,7 +32,6 @@ from tests.support.researcher import Researcher
 pytestmark = pytest.mark.slow
 ASSAY = (sys.executable, "-m", "assay")
 PATIENCE = 240
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 def eventually(condition):
@@ -123,10 +122,7 @@ def up(home):
 
 @pytest.fixture
 def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1200, "height": 900})
         page.set_default_timeout(60_000)
         expect.set_options(timeout=60_000)

@@ -1,17 +1,15 @@
 """The HTML report in Chromium."""
 
-import shutil
-
 import pymupdf
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from assay.reports.export import write_report
+from tests.support.browser import chromium
 
 pytestmark = pytest.mark.slow
 every_kind = pytest.mark.parametrize("kind", ["question", "claims", "draft"])
 
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 OPEN_ALL = "document.querySelectorAll('details').forEach(each => each.open = true)"
 # WCAG's ratio, for each element that has text of its own, against the nearest background behind it.
 CONTRASTS = """() => {
@@ -29,10 +27,8 @@ CONTRASTS = """() => {
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

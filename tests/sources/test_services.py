@@ -68,7 +68,8 @@ def test_a_long_retry_after_is_not_waited_for(build, wikipedia):
 
 
 @pytest.mark.parametrize(("contact", "interval"), [(None, 6), ("åda@example.org", 0.3)])
-def test_wikipedias_pace_depends_on_a_contact(build, wikipedia, monkeypatch, contact, interval):
+def test_wikipedias_pace_depends_on_a_contact(build, wikipedia, monkeypatch, caplog, contact, interval):
+    caplog.set_level("INFO", "assay")
     pauses = []
     monkeypatch.setattr(api, "_THIS_MACHINE", api.re.compile("nowhere"))
     monkeypatch.setattr(time, "sleep", pauses.append)
@@ -77,6 +78,7 @@ def test_wikipedias_pace_depends_on_a_contact(build, wikipedia, monkeypatch, con
     web.probe()
     assert interval - 1 < max(pauses) <= interval
     assert ("da@example.org" in wikipedia.requests[0].headers["User-Agent"]) == bool(contact)
+    assert caplog.text.count("Set ASSAY_CONTACT_EMAIL") == (0 if contact else 1)
 
 
 @pytest.mark.parametrize("key", ["wrong-s3cret", "s3cret\nx", "s3crét"])

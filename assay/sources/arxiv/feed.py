@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from arxiv import Result, _feed  # type: ignore[import-untyped]
 
 from assay.errors import InputError, SourceUnavailableError
+from assay.library.extraction.text import one_line
 from assay.schemas.sources import Candidate, Work
 from assay.sources.arxiv.ids import ArxivId
 from assay.sources.arxiv.withdrawal import announces_withdrawal
@@ -45,7 +46,7 @@ def _count_entries(content: bytes) -> int:
     entries = root.findall("entry", _NAMESPACES)
     for entry in entries:
         if "/api/errors" in entry.findtext("id", "", _NAMESPACES):
-            reason = _one_line(entry.findtext("summary", "no reason given", _NAMESPACES))
+            reason = one_line(entry.findtext("summary", "no reason given", _NAMESPACES))
             raise SourceUnavailableError(f"arXiv unavailable: it rejected the request ({reason})")
     return len(entries)
 
@@ -58,18 +59,14 @@ def _candidate(result: Result) -> Candidate:
         source_id=paper.base,
         arxiv_id=paper.base,
         version=paper.version,
-        title=_one_line(result.title),
+        title=one_line(result.title),
         locator=f"https://arxiv.org/abs/{paper}",
-        authors=[_one_line(author.name) for author in result.authors],
+        authors=[one_line(author.name) for author in result.authors],
         year=result.published.year,
         # An erratum's DOI may follow the paper's own.
         doi=next(iter((result.doi or "").split()), None),
-        venue=_one_line(result.journal_ref or "") or None,
+        venue=one_line(result.journal_ref or "") or None,
         abstract_only=True,
         retraction="retracted" if withdrawn else "no_notice",
     )
-    return Candidate(work=work, summary=_one_line(result.summary), published=result.published.date())
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return Candidate(work=work, summary=one_line(result.summary), published=result.published.date())

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from assay.errors import UnreadableFileError
 from assay.library.extraction.text import clean, one_line
+from assay.progress import log
 from assay.schemas.sources import Block, Candidate, Document, Filters, SearchOutcome
 from assay.settings import Settings
 from assay.sources.api import Api, Parameters, Terms
@@ -73,6 +74,7 @@ class Wikipedia(Service):
         )
         self._api = Api(self.name, self.url, terms, settings, database)
         self._articles = f"{self.url}/wiki/"
+        self._owes_a_hint = not settings.contact_email
 
     def covers(self, filters: Filters) -> bool:
         return allows_address(filters, self.url)
@@ -104,6 +106,9 @@ class Wikipedia(Service):
         return candidate
 
     def _query(self, parameters: Parameters, shape: type[_Reply[Q]], deadline: Deadline) -> Q:
+        if self._owes_a_hint:
+            self._owes_a_hint = False
+            log.info("Wikipedia allows one request in 6 s without a contact. Set ASSAY_CONTACT_EMAIL to go faster.")
         parameters = {"action": "query", "format": "json", "formatversion": 2, **parameters}
         reply = self._api.get("/w/api.php", parameters, shape, deadline)
         if reply.error:
