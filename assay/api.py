@@ -1,14 +1,18 @@
 """The Python API, which `assay` hands on. Each call blocks, prints nothing, and reports progress in the `assay` log."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypedDict, Unpack
 
 from assay.errors import AssayError, InputError
 from assay.library.files import AddReport
 from assay.orchestration import launch
+from assay.progress import log
+from assay.runs import mif
 from assay.runs.inputs import check_library, checked_collection, checked_text, make_request
+from assay.runs.run import Run
 from assay.schemas.findings import Finding
 from assay.schemas.requests import Depth, EngineName, Request
 from assay.schemas.results import Result
@@ -16,6 +20,7 @@ from assay.schemas.sources import DEFAULT_COLLECTION, Passage, SourceName, Work
 from assay.settings import load_settings
 from assay.store.passages import Scope
 from assay.tasks.holdings import add_all, is_reference, removable_id
+from assay.tasks.pulse import activity
 from assay.tasks.workspace import workspace
 
 Location = str | os.PathLike[str]
@@ -48,8 +53,8 @@ class AskOptions(Options, total=False):
 def ask(question: str, **options: Unpack[AskOptions]) -> Result:
     """Answers a question, with every finding tested. If something could not be done, `status` is "partial"."""
     request = _request(options, AskOptions.__optional_keys__, question=checked_text(question, "The question"))
-    workspace().check(request)
-    return launch.run_research(request, embedded=True)
+    with _naming(run := launch.start_research(request)):
+        return launch.run_research(request, run.id, embedded=True)
 
 
 def check(claims: str | Finding | Iterable[str | Finding], **options: Unpack[Options]) -> Result:
@@ -57,12 +62,9 @@ def check(claims: str | Finding | Iterable[str | Finding], **options: Unpack[Opt
     given = [claims] if isinstance(claims, str | Finding) else list(claims)
     if not given:
         raise InputError("There is nothing to check. Give at least one claim.")
-    checked = [
-        claim if isinstance(claim, Finding) else checked_text(claim, f"Claim {number}" if given[1:] else "The claim")
-        for number, claim in enumerate(given, 1)
-    ]
-    run = launch.start_check(_request(options, Options.__optional_keys__), checked)
-    return launch.run_gate(run.id, embedded=True)
+    checked = [_claim(claim, f"Claim {number}" if given[1:] else "The claim") for number, claim in enumerate(given, 1)]
+    with _naming(run := launch.start_check(_request(options, Options.__optional_keys__), checked)):
+        return launch.run_gate(run.id, embedded=True)
 
 
 def check_draft(
@@ -75,8 +77,9 @@ def check_draft(
     if options.get("sources") is None:
         options["sources"] = ["library"]
     request = _request(options, Options.__optional_keys__)
-    run = launch.start_draft_check(request, Path(path), Path(bib) if bib else None, private=not shared_server)
-    return launch.run_gate(run.id, embedded=True)
+    run = launch.start_draft_check(request, _path(path), _path(bib) if bib else None, private=not shared_server)
+    with _naming(run):
+        return launch.run_gate(run.id, embedded=True)
 
 
 def get_run(trace_id: str) -> Result:
@@ -85,6 +88,8 @@ def get_run(trace_id: str) -> Result:
     run = store.runs.find(trace_id)
     if result := store.runs.result(run.trace_id):
         return result
+    if activity(store, run) == "running":
+        raise AssayError(f"The run {run.trace_id} is still running. Ask for it again later.")
     cause = f"failed: {run.error}" if run.error else "is unfinished."
     raise AssayError(f"The run {cause} Finish it with `assay resume {run.trace_id}`.")
 
@@ -97,7 +102,7 @@ def add(*sources: Location, collection: str = DEFAULT_COLLECTION) -> AddReport:
     if not sources:
         raise InputError("There is nothing to add. Give a file, folder, web address or DOI.")
     references = [source for source in sources if isinstance(source, str) and is_reference(source)]
-    report = add_all([Path(source) for source in sources if source not in references], collection, references)
+    report = add_all([_path(source) for source in sources if source not in references], collection, references)
     if not report.held:
         raise InputError(" ".join(["Nothing could be added.", *report.problems]))
     return report
@@ -113,14 +118,38 @@ def search(query: str, k: int = 10, *, collection: str = DEFAULT_COLLECTION, onl
     if not 1 <= k <= MAX_PASSAGES:
         raise InputError(f"k must be from 1 to {MAX_PASSAGES:,}, not {k}.")
     query, space = checked_text(query, "The query"), workspace()
-    check_library(space.store, checked_collection(collection), list(only), required=True)
-    return space.library.search(query, Scope(collection, tuple(only)), k)
+    source_ids = [only] if isinstance(only, str) else list(only)
+    check_library(space.store, checked_collection(collection), source_ids, required=True)
+    return space.library.search(query, Scope(collection, tuple(source_ids)), k)
 
 
 def remove(source_id: str, *, collection: str = DEFAULT_COLLECTION, purge: bool = False) -> list[str]:
     """Takes a source out of the library, and returns the runs that cite it. They keep its text, unless `purge`."""
     store = workspace().store
     return store.sources.remove(collection, removable_id(store, collection, source_id, purge=purge), purge=purge)
+
+
+@contextmanager
+def _naming(run: Run) -> Iterator[None]:
+    """Tells the run's id, so that a caller who gives up or meets an error need not pay for the work again."""
+    log.info("Run %s", run.id)
+    try:
+        yield
+    except Exception as error:
+        if run.id not in str(error):
+            error.add_note(f"Finish the run with `assay resume {run.id}`.")
+        raise
+
+
+def _claim(claim: str | Finding, place: str) -> str | Finding:
+    """A record's verdict and quotes are trusted no more than those of one that is read from a file."""
+    if isinstance(claim, Finding):
+        return mif.imported(claim.model_dump(mode="json"), place)
+    return checked_text(claim, place)
+
+
+def _path(location: Location) -> Path:
+    return Path(os.path.expanduser(location))  # noqa: PTH111 (Path's own raises on a name such as "~$draft.docx")
 
 
 def _request(options: Mapping[str, object], known: frozenset[str], **fixed: str) -> Request:

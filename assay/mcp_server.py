@@ -4,8 +4,9 @@ import asyncio
 import logging
 import os
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from importlib.metadata import version
 from itertools import count
 from typing import Annotated, Any, NoReturn, TypeVar
@@ -24,6 +25,7 @@ from assay.schemas.requests import Depth, Request
 
 T = TypeVar("T")
 SECONDS_BETWEEN_NOTICES = 10
+RUNS_AT_ONCE = 4
 INSTRUCTIONS = (
     "Assay answers from papers and the web, and tries to disprove each finding first. Quotes match the stored source. "
     "`survived` means not disproved, so report a finding's support beside its verdict. Never assert a quarantined "
@@ -60,6 +62,7 @@ def build_server(terms: Request) -> MCPServer:
     runs = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=reaches_out)
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     log.addHandler(_RELAY)
+    runner = ThreadPoolExecutor(RUNS_AT_ONCE, "assay-run")  # Its own threads, so that look-ups never wait for a run.
 
     @server.tool(annotations=runs)
     async def research(
@@ -72,7 +75,8 @@ def build_server(terms: Request) -> MCPServer:
     ) -> BriefResult:
         """Answer a research question with cited findings, each tested against contrary evidence. Can take minutes."""
         limits: dict[str, Any] = {"depth": depth, "max_iterations": max_iterations, "budget": token_budget}
-        return BriefResult.of(await _attend(call, lambda: assay.ask(question, context=context, **limits, **fixed)))
+        result = await _attend(call, lambda: assay.ask(question, context=context, **limits, **fixed), runner)
+        return BriefResult.of(result)
 
     @server.tool(annotations=runs)
     async def check_claim(
@@ -81,7 +85,7 @@ def build_server(terms: Request) -> MCPServer:
         depth: DepthChoice = "balanced",
     ) -> BriefResult:
         """Try to disprove a claim. Its one finding is falsified, weakened, inconclusive or survived, with quotes."""
-        return BriefResult.of(await _attend(call, lambda: assay.check(claim, depth=depth, **fixed)))
+        return BriefResult.of(await _attend(call, lambda: assay.check(claim, depth=depth, **fixed), runner))
 
     @server.tool(annotations=reads)
     async def search_library(
@@ -117,7 +121,7 @@ def _shareable_run(trace_id: str, collection: str) -> "assay.Result":
     return get_run(trace_id)
 
 
-async def _attend(call: Context, work: Callable[[], T]) -> T:
+async def _attend(call: Context, work: Callable[[], T], threads: Executor | None = None) -> T:
     """Does the work on a thread, and sends what it logs as the call's progress."""
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[str | None] = asyncio.Queue()
@@ -126,7 +130,7 @@ async def _attend(call: Context, work: Callable[[], T]) -> T:
         _listener.set(lambda line: loop.call_soon_threadsafe(lines.put_nowait, line))
         return work()
 
-    working = asyncio.create_task(asyncio.to_thread(overheard))
+    working = loop.run_in_executor(threads, copy_context().run, overheard)
     working.add_done_callback(lambda _: lines.put_nowait(None))
     try:
         line: str | None = "Started"
@@ -137,10 +141,9 @@ async def _attend(call: Context, work: Callable[[], T]) -> T:
             with suppress(TimeoutError):  # The last line is sent again, since clients give up on a silent call.
                 line = await asyncio.wait_for(lines.get(), SECONDS_BETWEEN_NOTICES)
         return working.result()
-    except (AssayError, OSError) as error:
-        raise ToolError(str(error)) from error
     except Exception as error:
-        raise ToolError(f"unexpected {type(error).__name__}: {error}") from error
+        kind = "" if isinstance(error, AssayError | OSError) else f"unexpected {type(error).__name__}: "
+        raise ToolError(" ".join([f"{kind}{error}", *getattr(error, "__notes__", ())])) from error
     finally:
         working.cancel()  # Drops a cancelled call's work if it has not begun. A thread cannot be stopped.
 

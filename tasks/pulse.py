@@ -49,11 +49,11 @@ def beating(beat: Callable[[], object]) -> Iterator[None]:
 
 @contextmanager
 def showing_life(store: Store, run_id: str) -> Iterator[None]:
-    def record(activity: Activity) -> None:
+    def record(doing: Activity) -> None:
         try:
-            Memos(store.database, run_id).put(_KEY, _Pulse(activity=activity, at=now()))
+            Memos(store.database, run_id).put(_KEY, _Pulse(activity=doing, at=now()))
         except StoreError as error:  # Safe to go on: only the listing of runs reads it.
-            log.warning("Could not record that the run %s is %s: %s", run_id, activity, error)
+            log.warning("Could not record that the run %s is %s: %s", run_id, doing, error)
 
     outcome: Activity = "interrupted"
     try:
@@ -64,9 +64,14 @@ def showing_life(store: Store, run_id: str) -> Iterator[None]:
         record(outcome)
 
 
-def described_status(store: Store, run: RunSummary) -> str:
-    """The status, with `(running)` or `(interrupted)` where a partial run has not come to its end."""
+def activity(store: Store, run: RunSummary) -> Activity:
     pulse = Memos(store.database, run.trace_id).get(_KEY, _Pulse) if run.status == "partial" else None
     if pulse is None or pulse.activity == "ended":
-        return run.status
-    return f"{run.status} ({pulse.activity if now() - pulse.at < SILENCE else 'interrupted'})"
+        return "ended"
+    return pulse.activity if now() - pulse.at < SILENCE else "interrupted"
+
+
+def described_status(store: Store, run: RunSummary) -> str:
+    """The status, with `(running)` or `(interrupted)` where a partial run has not come to its end."""
+    doing = activity(store, run)
+    return run.status if doing == "ended" else f"{run.status} ({doing})"

@@ -1,5 +1,6 @@
 """Runs the flows from a face, with the models loading while Prefect starts."""
 
+import logging
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -22,9 +23,16 @@ from assay.schemas.sources import SourceName
 from assay.tasks.workspace import workspace
 
 
+def start_research(request: Request) -> Run:
+    """Keyed apart from its flow run: in a retried parent, Prefect may hand that to a call with another question."""
+    workspace().check(request)
+    return _start(request, request.question or "")
+
+
 def run_research(request: Request, run_key: str | None = None, *, embedded: bool = False) -> Result:
     """`embedded` is for a call from someone's program, whose process is not ours to set up."""
-    with _session(request.engine, reader=run_key is None, embedded=embedded):
+    is_synthesized = run_key is not None and workspace().run(run_key).has_findings
+    with _session(request.engine, reader=not is_synthesized, embedded=embedded):
         from assay.flows.research import research
 
         return cast(Result, research(**request.model_dump(exclude={"draft"}), run_key=run_key))
@@ -35,7 +43,7 @@ def start_check(request: Request, claims: Sequence[str | Finding]) -> Run:
     space = workspace()
     space.check(request)
     check_ids(space.store, [claim for claim in claims if isinstance(claim, Finding)])
-    run = Run.start(space.store, space.settings.home, str(uuid4()), request, describe_claims(claims))
+    run = _start(request, describe_claims(claims))
     commit_claims(run, claims)
     return run
 
@@ -54,7 +62,7 @@ def start_draft_check(request: Request, path: Path, bibliography: Path | None, *
         log.info("Left out of the search, as the draft itself: %s", ", ".join(copies))
     request = request.model_copy(update={"draft": DraftTerms(private=private, title=manuscript.title, copies=copies)})
     space.check(request)
-    run = Run.start(space.store, space.settings.home, str(uuid4()), request, manuscript.name)
+    run = _start(request, manuscript.name)
     commit_draft(run, manuscript)
     return run
 
@@ -84,6 +92,11 @@ def list_due(finding_ids: list[str]) -> list[Due]:
     return find_due.fn(finding_ids)
 
 
+def _start(request: Request, subject: str) -> Run:
+    space = workspace()
+    return Run.start(space.store, space.settings.home, str(uuid4()), request, subject)
+
+
 def _run_gate_apart(run_key: str) -> Result:
     """Prefect sends all of a process's events to one server, and a task's events name the sentence that it tests."""
     command = [sys.executable, "-P", "-m", "assay", "falsify", run_key, "--json"]
@@ -93,7 +106,8 @@ def _run_gate_apart(run_key: str) -> Result:
     ) as child:
         try:
             for line in child.stderr or ():
-                log.info("%s", said := line.strip())
+                said = line.strip().removeprefix("warning: ")
+                log.log(logging.WARNING if line.startswith("warning: ") else logging.INFO, "%s", said)
         except BaseException:
             child.terminate()
             raise

@@ -16,6 +16,7 @@ from prefect import flow, get_client, task
 import assay
 from assay.orchestration.launch import start_check
 from assay.schemas.requests import Request
+from assay.tasks.pulse import showing_life
 from tests.support.notes import BREAD, FALSE_CLAIM, KELP, KELP_RESULT, QUESTION, TRUE_CLAIM
 
 ROOT = Path(__file__).parents[2]
@@ -91,6 +92,24 @@ def test_an_unfinished_run_says_how_to_finish_it(add_notes):
     run = start_check(Request(**QUICK), [TRUE_CLAIM])
     with pytest.raises(assay.AssayError, match=f"unfinished.*assay resume {run.id}"):
         assay.get_run(run.id[:8])
+    with showing_life(run.store, run.id), pytest.raises(assay.AssayError, match="still running"):
+        assay.get_run(run.id)
+
+
+def test_a_path_may_start_at_home_and_only_may_be_one_id(tmp_path, monkeypatch):
+    (tmp_path / "kelp.md").write_text(KELP)
+    with monkeypatch.context() as patch:
+        patch.setattr("os.path.expanduser", lambda path: str(path).replace("~", str(tmp_path)))
+        assay.add("~/kelp.md")
+    [work] = assay.list_sources()
+    assert KELP_RESULT in assay.search("kelp", 1, only=work.source_id)[0].text
+
+
+def test_a_verdict_from_elsewhere_is_marked_as_imported(kelp):
+    [ours] = assay.check(TRUE_CLAIM, **QUICK).findings
+    foreign = ours.model_copy(update={"id": "urn:mif:elsewhere:1"})
+    [again, imported] = assay.check([ours, foreign], **QUICK).findings
+    assert (again, imported.assay.verdict_imported, foreign.assay.verdict_imported) == (ours, True, False)
 
 
 def test_asking_inside_a_running_event_loop(kelp):
@@ -100,6 +119,8 @@ def test_asking_inside_a_running_event_loop(kelp):
     result = asyncio.run(cell())
     assert [citation.raw_excerpt for citation in result.citations] == [KELP_RESULT]
     assert assay.get_run(result.trace_id) == result
+    with get_client(sync_client=True) as client:  # A retried parent may give the flow run to another question.
+        assert result.trace_id not in {str(run.id) for run in client.read_flow_runs()}
 
 
 def test_checking_from_threads(kelp):

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -14,7 +15,8 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from assay.mcp_server import build_server
+from assay.errors import AssayError
+from assay.mcp_server import RUNS_AT_ONCE, build_server
 from assay.orchestration.launch import start_check, start_draft_check
 from assay.schemas.requests import Request
 from tests.support import mif
@@ -117,6 +119,25 @@ def test_private_drafts_and_other_collections_are_not_served(add_notes, tmp_path
         assert "does not search the library" in caller.error("search_library", query="kelp")
 
 
+def test_look_ups_do_not_wait_for_runs_and_a_failed_run_is_named(add_notes, monkeypatch):
+    add_notes(kelp=KELP)
+    started, release = threading.Semaphore(0), threading.Event()
+
+    def stall(run_id, **_):
+        started.release()
+        assert release.wait(60)
+        raise AssayError("The model is gone.")
+
+    monkeypatch.setattr("assay.orchestration.launch.run_gate", stall)
+    many = 33  # More than asyncio has threads.
+    with calling(build_server(Request(sources=["library"]))) as caller, ThreadPoolExecutor(40) as pool:
+        calls = [pool.submit(caller.error, "check_claim", claim=TRUE_CLAIM) for _ in range(many)]
+        assert all(started.acquire(timeout=60) for _ in range(RUNS_AT_ONCE))
+        assert caller.result("search_library", query="kelp")["passages"]
+        release.set()
+        assert all("The model is gone. Finish the run with `assay resume " in call.result() for call in calls)
+
+
 def test_a_bad_flag_is_refused_before_serving():
     assert "--sources" in in_process("mcp", "--sources", "gossip").refusal()
 
@@ -129,7 +150,6 @@ def test_calls_at_the_same_time_get_their_own_results_and_progress(served):
         checked = pool.submit(served.result, "check_claim", checking, claim=FALSE_CLAIM, depth="shallow")
     for reply, progress, verdict in ((asked.result(), asking, "survived"), (checked.result(), checking, "falsified")):
         [finding] = reply["findings"]
-        assert mif.violations(finding) == []
         assert finding["extensions"]["harness"]["verification"]["verdict"] == verdict
         gated = {message for _, message in progress if message.startswith("falsification-gate")}
         assert gated == {f"falsification-gate: run ({finding['@id']} -> {verdict})"}
@@ -137,6 +157,7 @@ def test_calls_at_the_same_time_get_their_own_results_and_progress(served):
         assert served.result("get_run", trace_id=reply["trace_id"][:8]) == reply
     assert asked.result()["citations"][0]["raw_excerpt"] == KELP_RESULT
     assert asked.result()["cost_metadata"]["estimated_cost_usd"] in (0, None)
+    assert mif.violations(asked.result()["findings"][0]) == mif.violations(checked.result()["findings"][0]) == []
 
 
 @pytest.mark.slow

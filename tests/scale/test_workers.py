@@ -81,7 +81,8 @@ def night(stack, prefect, tmp_path_factory):
     stack.callback(meeting.abort)
 
     def unfinished():
-        states = {str(run.id): run.state for run in prefect.read_flow_runs()}
+        ours = {run.id for run in runs}  # The scheduler can add a run just after its schedule was deleted.
+        states = {str(run.id): run.state for run in prefect.read_flow_runs() if run.id in ours}
         assert [state for state in states.values() if state.is_final() and state.name != "Completed"] == []
         return [run_id for run_id, state in states.items() if not state.is_final()]
 
