@@ -31,7 +31,7 @@ SCIFACT_SAMPLE = {"true": 130, "false": 100, "no evidence": 70}
 FOLDS = 5
 RIDGE = 0.3
 SHARPNESS = 3.0
-THRESHOLDS = {"contradicts": 0.52, "narrows": 0.2, "supports": 0.5, "on_subject": 0.7}
+THRESHOLDS = {"contradicts": 0.52, "narrows": 0.2, "supports": 0.5, "on_subject": 0.7, "attests": 0.5}
 
 # The signals of each scorer, with the sign that each must have. The signs keep a small sample from teaching nonsense.
 _SAME_SUBJECT = "relevance passage_relevance coverage rare_words passage_coverage work_coverage names_in_sentence"
@@ -55,6 +55,10 @@ SIGNS = {
     "on_subject": (
         "passage_relevance passage_coverage work_coverage names_in_work passage_supports claim_length",
         "a_name_is_unknown",
+    ),
+    "attests": (
+        "sentence_entails closest_entails sentences_entail passage_entails relevance",
+        "closest_contradicts sentences_contradict passage_contradicts is_contradicted",
     ),
 }
 

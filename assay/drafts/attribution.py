@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from assay.drafts.resolving import cited_works
 from assay.engines.base import Engine, Label
 from assay.library.library import Library
-from assay.library.quotes import MIN_SUPPORT, checked_quote
+from assay.library.quotes import checked_quote
 from assay.schemas.drafts import Attribution, DraftSentence, Reference
 from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage, Quote, Work, surname
@@ -15,6 +15,8 @@ from assay.store.passages import Scope
 PASSAGES_A_WORK = 18
 OTHER_WORKS_READ = 2
 OTHER_PASSAGES = 5
+SURE = 0.9
+APPEARS = "appears to say this"
 
 
 class Attributor:
@@ -34,13 +36,13 @@ class Attributor:
 
         against = None
         for work in works:
-            claim = _said_by(work, sentence)
+            claim = said_by(work, sentence)
             [passages] = self._library.retrieve(
                 [claim], Scope(self._scope.collection, (work.source_id,)), PASSAGES_A_WORK
             )
             match self._read(claim, passages):
                 case "supports", quote, strength:
-                    says = "says this" if strength >= MIN_SUPPORT else "appears to say this; compare the quote"
+                    says = "says this" if strength >= SURE else f"{APPEARS}; compare the quote"
                     retracted = " It has been retracted." * (work.retraction == "retracted")
                     detail = f"{work.byline} {says}.{retracted} {not_held}".strip()
                     return Attribution(status="supported", detail=detail, cited=cited, quote=quote)
@@ -68,12 +70,12 @@ class Attributor:
         return list(works.values()), [reference for reference, each in zip(references, found, strict=True) if not each]
 
     def _elsewhere(self, sentence: DraftSentence, cited: list[str]) -> Quote | None:
-        [found] = self._library.retrieve([_said_by(None, sentence)], self._scope, PASSAGES_A_WORK, OTHER_PASSAGES)
+        [found] = self._library.retrieve([said_by(None, sentence)], self._scope, PASSAGES_A_WORK, OTHER_PASSAGES)
         works = (p.work for p in found if p.work.source_id not in (*cited, *self._copies))
         others = {work.source_id: work for work in works if work.retraction != "retracted"}
         for work in list(others.values())[:OTHER_WORKS_READ]:
             passages = [passage for passage in found if passage.work.source_id == work.source_id]
-            match self._read(_said_by(work, sentence), passages, surely=True):
+            match self._read(said_by(work, sentence), passages, surely=True):
                 case "supports", quote, _:
                     return quote
         return None
@@ -89,11 +91,11 @@ class Attributor:
         return (label.stance, quote, label.strength) if label and quote else None
 
 
-def _said_by(work: Work | None, sentence: DraftSentence) -> str:
+def said_by(work: Work | None, sentence: DraftSentence) -> str:
     """The claim, with this work's authors in place of those that the draft names."""
     claim = sentence.claim or sentence.text
     for first in {surname(reference.authors[0]) for reference in sentence.references if reference.authors}:
-        named = rf"^(?:\w+ ){{0,2}}?{re.escape(first)}(?: et al\.?| and colleagues| (?:and|&) \w+)?(?= [a-z])"
+        named = rf"^(?:\w+ ){{0,2}}?{re.escape(first)}(?: et al\.?| and colleagues| (?:and|&) \w+(?: [A-Z]\w+)?)?(?= [a-z])"
         claim = re.sub(named, lambda _: (work and work.names) or "The authors", claim)
     return claim
 

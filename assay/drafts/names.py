@@ -28,9 +28,11 @@ _NOT_A_NAME = (
     r"|[A-Z][a-z]+(?:ally|ntly|arly|tely|ngly|sely|usly|ably|stly|ndly))\b"
 )
 _NAME = rf"{PARTICLE}{{0,3}}(?!{_NOT_A_NAME}){WORD}"
-_SERIES = rf"(?<!\bIn )(?<!\bOn )(?<!\bFor )(?![A-Z]{{2}}){_NAME}(?:, {_NAME}){{1,5}},? (?:and|&) {_NAME}"
+# Only after "and" is it clear that two capitalised words are one surname.
+_AND_LAST = rf" (?:and|&) {_NAME}(?: {_NAME}(?=,? [(\[]?{YEAR}))?"
+_SERIES = rf"(?<!\bIn )(?<!\bOn )(?<!\bFor )(?![A-Z]{{2}}){_NAME}(?:, {_NAME}){{1,5}},?{_AND_LAST}"
 _ET_AL = r",? et\.? al\b\.?| and (?:colleagues|co-?workers)\b"
-AUTHORS = rf"(?<![\w'-])(?:{_SERIES}|{_NAME}(?:{_ET_AL}| (?:and|&) {_NAME})?)"
+AUTHORS = rf"(?<![\w'-])(?:{_SERIES}|{_NAME}(?:{_ET_AL}|{_AND_LAST})?)"
 AND_OTHERS = re.compile(_ET_AL)
 
 _ARXIV_NUMBER = re.compile(r"(?i:arxiv|abs/)\D{0,24}?(\d{4}\.\d{4,5}|[a-z-]+(?:\.[A-Z]{2})?/\d{7})(?!\d)")

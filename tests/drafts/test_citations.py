@@ -23,6 +23,8 @@ def read(tmp_path):
         ("Recently, Ames and Bell (2019) saw kelp sink.", [(["Ames", "Bell"], 2019)]),
         ("In Norway, Ames and Bell (2019) saw kelp sink.", [(["Ames", "Bell"], 2019)]),
         ("Ames, Bell, & Cole (2019, p. 4) saw kelp sink.", [(["Ames", "Bell", "Cole"], 2019)]),
+        ("Ames and Ruiz Soto (2019) saw kelp sink.", [(["Ames", "Ruiz Soto"], 2019)]),
+        ("Kelp sinks (Ames, Bell, & Ruiz Soto, 2019).", [(["Ames", "Bell", "Ruiz Soto"], 2019)]),
         ("Then van der Berg et al. [2019] saw kelp sink.", [(["van der Berg"], 2019)]),
         ("O’Neil’s (2019) kelp sank.", [(["O'Neil"], 2019)]),
         (

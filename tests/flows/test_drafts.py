@@ -62,6 +62,18 @@ def test_an_accurate_report_of_a_disputed_result_passes_and_asserting_it_does_no
     assert check(assay, draft("Cold water increases kelp growth (Reed, 2021)."), "--fail-on", "falsified").status == 4
 
 
+def test_a_summary_of_several_sentences_is_supported_and_its_reverse_is_not(assay, draft, add_notes):
+    text = "Young oysters were reared in two lagoons. One was shaded with nets. More of them survived in that one."
+    add_notes(oysters=note("Rearing oysters", "Ida Marsh", text, year=2022))
+    path = draft(
+        "Marsh (2022) reared young oysters in lagoons and saw better survival in the shade.\n\n"
+        "Marsh (2022) reared young oysters in lagoons and saw worse survival in the shade."
+    )
+    right, wrong = (f["extensions"]["assay"]["attribution"] for f in check(assay, path, "--json").json_lines())
+    assert (right["status"], right["quote"]["quote"] in text) == ("supported", True)
+    assert wrong["status"] in ("misquoted", "not_found")
+
+
 def test_a_draft_is_no_evidence_for_itself_even_from_another_file(assay, draft, add_notes):
     text = "Zorblax alloy resists metal fatigue at high temperatures."
     [earlier] = add_notes(earlier=f"# Version one\n\n{text}\n").values()

@@ -1,75 +1,132 @@
-"""Whether one work says a thing. The thresholds come from the tuning half of `benchmarks/attribution.py`."""
+"""Whether one work says a thing. `benchmarks/fit_attesting.py` makes the scorer's coefficients."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
 
 from assay.engines.base import ClaimPlan, Label
-from assay.engines.local.reading import Examination, Reading, examine
-from assay.engines.local.scorers import shipped_scorers
-from assay.engines.local.signals import sentence_signals
+from assay.engines.local.excerpts import with_authors_for_we
+from assay.engines.local.reading import Reading, examine
+from assay.engines.local.scorers import Scorer, shipped_scorers
+from assay.engines.local.signals import Signals, odds, sentence_signals
 from assay.library.library import Library
 from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage
+from assay.text.abbreviations import in_terms_of
 from assay.text.figures import figures, figures_missing_from
 from assay.text.rhetoric import cites
 from assay.text.words import coverage
 
+COEFFICIENTS = Path(__file__).with_name("attesting.json")
 SENTENCES_TOGETHER = 3
-APPARENT, LIKELY, SURE = 0.5, 0.7, 0.9
-UNOPPOSED = 0.1
-# A work can say otherwise only on a subject that it has words for.
-MIN_COVERAGE = 0.6
-MIN_RELEVANCE, CLOSE_RELEVANCE = 1.0, 3.0
+PASSAGES_READ_WHOLE = 3
+POSSIBLE, LIKELY, SURE = 0.5, 0.7, 0.9
+# A work can say a thing, or say otherwise, only on a subject that it has words for.
+MIN_COVERAGE_TO_SUPPORT, MIN_COVERAGE_TO_CONTRADICT = 0.5, 0.6
+MIN_RELEVANCE = 1.0
 
 
 def attest(library: Library, claim: str, passages: Sequence[Passage], *, surely: bool) -> Label | None:
-    examination = examine(library, ClaimPlan(text=claim, criterion=""), passages)
-    # A table's row with a citation in it is another work's result.
-    examination.readings = [r for r in examination.readings if not (r.excerpt.is_row and cites(r.excerpt.text))]
-    if not (readings := examination.readings):
+    testimony = Testimony(library, claim, passages)
+    if not testimony.readings:
         return None
-    text = "\n".join(passage.in_context for passage in examination.passages)
-    has_its_figures = not figures_missing_from(claim, text)
-    stating_them = [r for r in readings if not figures_missing_from(claim, r.excerpt.premise(claim))] or readings
-    best = max(stating_them, key=lambda reading: reading.second_opinion.entailment + reading.inference.entailment)
-    if has_its_figures and best.second_opinion.entailment >= SURE:
-        return _label(best, "supports", best.second_opinion.entailment)
-
-    against = _contradiction(claim, examination)
-    if has_its_figures and not against:
-        closest = readings[:SENTENCES_TOGETHER]
-        premise = _together(claim, closest)
-        [opinion] = library.models.second_opinion.judge([(premise, claim)])
-        if opinion.entailment >= (SURE if surely else LIKELY):
-            return _label(best, "supports", opinion.entailment)
-        # An entailment model will not assume what a summary spells out and the sentences leave to their context.
-        is_close = coverage(claim, premise) >= MIN_COVERAGE and max(r.relevance for r in closest) >= CLOSE_RELEVANCE
-        if is_close and not surely and opinion.contradiction < UNOPPOSED:
-            return _label(closest[0], "supports", APPARENT)
-    if coverage(claim, text) < MIN_COVERAGE:
+    if testimony.may_support and (label := _support(testimony, surely=surely)):
+        return label
+    if coverage(claim, testimony.text) < MIN_COVERAGE_TO_CONTRADICT:
         return None
-    if not has_its_figures and (instead := _own_figure(claim, readings)):
+    against = testimony.contradiction
+    if figures_missing_from(claim, testimony.text) and (instead := _own_figure(claim, testimony.readings)):
         return _label(instead, "contradicts", against.strength if against else LIKELY)
     return against
+
+
+@dataclass
+class Testimony:
+    """What one work has to say on a claim. A writer's summary often draws on more than any one sentence of it."""
+
+    library: Library
+    claim: str
+    passages: Sequence[Passage]
+
+    def __post_init__(self) -> None:
+        self._examination = examine(self.library, ClaimPlan(text=self.claim, criterion=""), self.passages)
+        # A table's row with a citation in it is another work's result.
+        self.readings = [r for r in self._examination.readings if not (r.excerpt.is_row and cites(r.excerpt.text))]
+        self._examination.readings = self.readings
+        self.text = "\n".join(passage.in_context for passage in self._examination.passages)
+
+    @property
+    def may_support(self) -> bool:
+        is_on_subject = coverage(self.claim, self.text) >= MIN_COVERAGE_TO_SUPPORT or self.best.entailment >= SURE
+        return is_on_subject and not figures_missing_from(self.claim, self.text)
+
+    @cached_property
+    def best(self) -> Reading:
+        """The sentence that comes nearest to bearing the claim out: the closest, where none does."""
+        stating = [r for r in self.readings if not figures_missing_from(self.claim, r.excerpt.premise(self.claim))]
+        readings = stating or self.readings
+        entailing = [reading for reading in readings if reading.entailment >= POSSIBLE]
+        return max(entailing, key=lambda r: r.second_opinion.entailment + r.inference.entailment, default=readings[0])
+
+    @cached_property
+    def contradiction(self) -> Label | None:
+        for reading in self.readings:
+            match shipped_scorers().stance(sentence_signals(self.claim, reading, self._examination)):
+                case "contradicts", strength:
+                    return _label(reading, "contradicts", strength)
+        return None
+
+    @property
+    def closest_together(self) -> str:
+        excerpts = sorted((r.excerpt for r in self.readings[:SENTENCES_TOGETHER]), key=lambda excerpt: excerpt.start)
+        sentences = dict.fromkeys(excerpt.premise(self.claim) for excerpt in excerpts)
+        return self._signed(f"{self.best.excerpt.passage.work.title}. {' '.join(sentences)}")
+
+    def signals(self) -> Signals:
+        snapshot, closest = self.best.excerpt.snapshot, self.readings[0]
+        texts = (in_terms_of(self.claim, p.in_context, snapshot.abbreviations) for p in self._examination.passages)
+        wholes = [self._signed(with_authors_for_we(text, snapshot.work)) for text in texts][:PASSAGES_READ_WHOLE]
+        premises = [self.closest_together, *wholes]
+        together, *each = self.library.models.entailment.judge([(premise, self.claim) for premise in premises])
+        passage = max(each, key=lambda inference: inference.entailment)
+        return {
+            "sentence_entails": odds(max(reading.inference.entailment for reading in self.readings)),
+            "closest_entails": odds(closest.second_opinion.entailment),
+            "closest_contradicts": odds(closest.second_opinion.contradiction),
+            "sentences_entail": odds(together.entailment),
+            "sentences_contradict": odds(together.contradiction),
+            "passage_entails": odds(passage.entailment),
+            "passage_contradicts": odds(passage.contradiction),
+            "is_contradicted": self.contradiction.strength if self.contradiction else 0,
+            "relevance": max(reading.relevance for reading in self.readings) / 5,
+        }
+
+    def _signed(self, premise: str) -> str:
+        """An entailment model will not assume who did what a sentence tells in the passive."""
+        authors = self.best.excerpt.passage.work.names
+        return f"{authors} report: {premise}" if authors and authors in self.claim else premise
+
+
+@cache
+def shipped_scorer() -> Scorer:
+    return Scorer.model_validate_json(COEFFICIENTS.read_bytes())
+
+
+def _support(testimony: Testimony, *, surely: bool) -> Label | None:
+    strength, needed = testimony.best.second_opinion.entailment, SURE
+    if strength < SURE and not surely:
+        strength, needed = shipped_scorer().probability(testimony.signals()), shipped_scorer().threshold
+    elif strength < SURE and not testimony.contradiction:
+        [opinion] = testimony.library.models.second_opinion.judge([(testimony.closest_together, testimony.claim)])
+        strength = opinion.entailment
+    return _label(testimony.best, "supports", strength) if strength >= needed else None
 
 
 def _own_figure(claim: str, readings: Sequence[Reading]) -> Reading | None:
     """What the work gives in place of the claim's figure. Prose reads better than a row."""
     stating = (r for r in readings if r.relevance >= MIN_RELEVANCE and figures(r.excerpt.text))
     return max(stating, key=lambda r: (not r.excerpt.is_row, coverage(claim, r.excerpt.text)), default=None)
-
-
-def _contradiction(claim: str, examination: Examination) -> Label | None:
-    for reading in examination.readings:
-        match shipped_scorers().stance(sentence_signals(claim, reading, examination)):
-            case "contradicts", strength:
-                return _label(reading, "contradicts", strength)
-    return None
-
-
-def _together(claim: str, readings: Sequence[Reading]) -> str:
-    """A writer's summary often draws on several sentences, none of which bears it out alone."""
-    excerpts = sorted((reading.excerpt for reading in readings), key=lambda excerpt: excerpt.start)
-    return f"{excerpts[0].passage.work.title}. " + " ".join(dict.fromkeys(each.premise(claim) for each in excerpts))
 
 
 def _label(reading: Reading, stance: Stance, strength: float) -> Label:

@@ -13,7 +13,7 @@ from assay.library.library import Library
 from assay.library.passages import header_end
 from assay.library.quotes import quotable_ranges, quote_at
 from assay.schemas.snapshots import Snapshot
-from assay.schemas.sources import Passage, Quote, surname
+from assay.schemas.sources import Passage, Quote, Work, surname
 from assay.text import rhetoric
 from assay.text.abbreviations import in_terms_of
 from assay.text.sentences import sentences
@@ -67,7 +67,7 @@ class Excerpt:
 
     def premise(self, claim: str) -> str:
         """With who "we" are and what the work is about, which an entailment model will not assume."""
-        text = _WE.sub(lambda _: self.passage.work.names or "we", self.wording(claim))
+        text = with_authors_for_we(self.wording(claim), self.passage.work)
         implied = self.implied_names(claim, text)
         return f"In {' '.join(implied)}, {text}" if implied else text
 
@@ -105,6 +105,10 @@ def excerpts_in(library: Library, passages: Sequence[Passage]) -> list[Excerpt]:
         for excerpt in found
         if len(words(excerpt.text)) >= MIN_WORDS and not (_is_header(excerpt) or excerpt.is_hearsay)
     ]
+
+
+def with_authors_for_we(text: str, work: Work) -> str:
+    return _WE.sub(lambda _: work.names or "we", text)
 
 
 def is_row(snapshot: Snapshot, offset: int) -> bool:

@@ -76,12 +76,12 @@ def _opinions(reading: Reading, examination: Examination) -> Signals:
     own = [other for other in others if other.excerpt.snapshot.id == reading.excerpt.snapshot.id]
     return {
         "contradiction": reading.inference.contradiction,
-        "contradiction_odds": _odds(reading.inference.contradiction),
+        "contradiction_odds": odds(reading.inference.contradiction),
         "second_opinion": reading.second_opinion.contradiction,
-        "second_opinion_odds": _odds(reading.second_opinion.contradiction),
+        "second_opinion_odds": odds(reading.second_opinion.contradiction),
         "contradiction_reversed": reading.reversed,
         "entailment": reading.inference.entailment,
-        "entailment_odds": _odds(reading.inference.entailment),
+        "entailment_odds": odds(reading.inference.entailment),
         "second_entailment": reading.second_opinion.entailment,
         "second_reader_unmoved": reading.second_opinion is not UNREAD and reading.second_opinion.neutral > 0.5,
         "closest_disagrees": closest is not reading and closest.second_opinion.contradiction < SUSPICION,
@@ -112,7 +112,7 @@ def _share_mentioned(words: Iterable[str], folded: str) -> float:
     return sum(mentioned) / len(mentioned) if mentioned else 1.0
 
 
-def _odds(probability: float) -> float:
+def odds(probability: float) -> float:
     """Log odds, scaled to run from -1 to 1: they tell 0.99 from 0.999, which matters in an overconfident model."""
     clipped = min(max(probability, 0.001), 0.999)
     return math.log(clipped / (1 - clipped)) / math.log(999)
