@@ -39,14 +39,16 @@ _OTHER_SUBJECT = "behind_the_best fewer_rare_words names_another another_work_is
 _CONTRADICTION = "contradiction contradiction_odds second_opinion second_opinion_odds contradiction_reversed"
 SIGNS = {
     "contradicts": (
-        f"{_CONTRADICTION} {_SAME_SUBJECT} own_work_contradicts gives_another_figure is_result",
+        f"{_CONTRADICTION} {_SAME_SUBJECT} own_work_contradicts gives_another_figure is_result"
+        " best_passage_contradicts",
         f"{_OTHER_SUBJECT} own_work_supports other_work_supports other_setting qualifies is_row figures_confirmed"
-        " figures_confirmed_as_closely closest_disagrees claim_is_general general_and_supported general_and_confined",
+        " figures_confirmed_as_closely closest_disagrees claim_is_general general_and_supported general_and_confined"
+        " best_passage_entails",
     ),
     "narrows": (
         f"{_CONTRADICTION} {_SAME_SUBJECT} other_setting qualifies is_result claim_is_general claim_is_absolute"
         " general_and_supported general_and_confined",
-        f"{_OTHER_SUBJECT} specific_and_supported is_row claim_has_figures claim_length",
+        f"{_OTHER_SUBJECT} specific_and_supported is_row claim_has_figures claim_length best_passage_entails",
     ),
     "supports": (
         f"entailment entailment_odds second_entailment {_SAME_SUBJECT}",

@@ -17,6 +17,7 @@ OTHER_WORKS_READ = 2
 OTHER_PASSAGES = 5
 SURE = 0.9
 APPEARS = "appears to say this"
+_CO_AUTHORS = r"(?: et al\.?| and colleagues| (?:and|&) \w+(?: [A-Z]\w+)?)"
 
 
 class Attributor:
@@ -95,7 +96,7 @@ def said_by(work: Work | None, sentence: DraftSentence) -> str:
     """The claim, with this work's authors in place of those that the draft names."""
     claim = sentence.claim or sentence.text
     for first in {surname(reference.authors[0]) for reference in sentence.references if reference.authors}:
-        named = rf"^(?:\w+ ){{0,2}}?{re.escape(first)}(?: et al\.?| and colleagues| (?:and|&) \w+(?: [A-Z]\w+)?)?(?= [a-z])"
+        named = rf"^(?:\w+ ){{0,2}}?{re.escape(first)}{_CO_AUTHORS}?(?= [a-z])"
         claim = re.sub(named, lambda _: (work and work.names) or "The authors", claim)
     return claim
 

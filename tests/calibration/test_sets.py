@@ -1,13 +1,11 @@
 import json
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from assay.calibration.matching import states_answer
 from assay.calibration.sets import EXAMPLE_NOTES, own_set, regression_set, standard_set
-
-SHARED = Path(__file__).parents[3] / "shared" / "data"
+from tests.support.shared import SHARED
 
 
 def written(path, *rows):

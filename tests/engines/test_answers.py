@@ -6,11 +6,11 @@ import pytest
 
 from assay.library.files import add_paths
 from tests.support.notes import KELP, note
+from tests.support.shared import SHARED_PAPERS, needs_shared_papers
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "notes"
-SHARED_PAPERS = Path(__file__).parents[3] / "shared" / "data" / "papers"
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_a_result_in_another_setting_makes_the_answer_depend_on_it(add_notes, as
     assert cited(result) == {works["rule"].source_id, works["exception"].source_id}
 
 
-@pytest.mark.skipif(not SHARED_PAPERS.is_dir(), reason="needs the shared papers")
+@needs_shared_papers
 @pytest.mark.slow
 def test_generalisation_is_not_answered_with_remarks_on_convergence(space, ask):
     papers = [SHARED_PAPERS / f"{name}.pdf" for name in ("1412.6980", "1705.08292", "1712.07628")]

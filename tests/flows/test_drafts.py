@@ -3,6 +3,7 @@ from prefect import get_client
 
 from tests.support.mif import violations
 from tests.support.notes import BREAD, KELP, KELP_RESULT, RIVAL, note
+from tests.support.shared import SHARED_PAPERS, needs_shared_papers
 
 YIELD = note("Harvests of farmed kelp", "Ana Frost", "We harvested 28.4 tonnes of kelp per hectare.", year=2020)
 DRAFT = """# Seaweed farming in the north
@@ -103,3 +104,20 @@ def test_a_draft_stays_off_the_shared_server(assay, draft):
         before = len(client.read_flow_runs(limit=200)), len(client.read_task_runs(limit=200))
         assert assay("check", "--document", draft("Rye dough rises faster in a warm oven.")).status == 0
         assert (len(client.read_flow_runs(limit=200)), len(client.read_task_runs(limit=200))) == before
+
+
+@needs_shared_papers
+@pytest.mark.slow
+def test_attribution_on_real_papers(assay, tmp_path):
+    papers = [SHARED_PAPERS / f"{name}.pdf" for name in ("1810.04805", "1907.11692", "1909.11942", "1706.03762")]
+    assert assay("add", *papers).status == 0
+    (path := tmp_path / "draft.md").write_text(
+        "Devlin et al. (2019) found that removing NSP hurts performance.\n"
+        "Liu et al. (2019) showed that NSP ends up modelling only topic shift.\n"
+        "Vaswani et al. (2017) report 24.8 BLEU on English-to-German.\n"
+    )
+    outcome = check(assay, path, "--json", "--fail-on", "falsified")
+    told = [finding["extensions"]["assay"]["attribution"] for finding in outcome.json_lines(status=4)]
+    assert [each["status"] for each in told] == ["supported", "found_elsewhere", "misquoted"]
+    assert ("ALBERT" in told[1]["detail"], "28.4" in told[2]["quote"]["quote"]) == (True, True)
+    assert "matched 2 findings" in outcome.err

@@ -1,15 +1,15 @@
 """Finding, exporting, importing, releasing and rechecking findings."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from assay.schemas.findings import Finding
 from tests.support.notes import BREAD, FALSE_CLAIM, KELP, RIVAL, TRUE_CLAIM, UNRELATED_CLAIM
+from tests.support.shared import SHARED
 
 LIBRARY = ("--sources", "library", "--json")
-MIF_SAMPLES = Path(__file__).parents[3] / "shared" / "data" / "mif" / "samples"
+MIF_SAMPLES = SHARED / "mif" / "samples"
 
 
 @pytest.fixture

@@ -8,8 +8,9 @@ from assay.sources.arxiv.feed import parse_feed
 from assay.sources.arxiv.withdrawal import announces_withdrawal
 from tests.support.arxiv_server import API, ArxivServer
 from tests.support.http_server import HTML_PAGE, Request
+from tests.support.shared import SHARED
 
-WIRE = Path(__file__).parents[3] / "shared" / "data" / "wire"
+WIRE = SHARED / "wire"
 
 
 @pytest.mark.skipif(not (WIRE / "arxiv").is_dir(), reason="the recorded arXiv replies are not beside this checkout")

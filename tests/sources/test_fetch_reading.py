@@ -1,6 +1,5 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -9,9 +8,10 @@ from assay.gate.credibility import credibility
 from assay.library.extraction import extract
 from assay.sources.fetching.documents import as_web_source
 from tests.support.pdfs import make_pdf
+from tests.support.shared import SHARED
 from tests.support.site_server import SiteServer, loopback_fetcher, page
 
-SHARED_PAGES = Path(__file__).parents[3] / "shared" / "data" / "html"
+SHARED_PAGES = SHARED / "html"
 FINDING = "Kelp grew faster in cold water than in warm water."
 
 

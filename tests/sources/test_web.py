@@ -1,7 +1,6 @@
 import json
 import re
 from datetime import date, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -11,8 +10,9 @@ from assay.schemas.sources import Filters
 from assay.sources.filters import allows
 from assay.sources.web import WebSource
 from tests.support.http_server import Request, Response
+from tests.support.shared import SHARED
 
-WIRE = Path(__file__).parents[3] / "shared" / "data" / "wire"
+WIRE = SHARED / "wire"
 recorded = pytest.mark.skipif(not WIRE.is_dir(), reason="the recorded replies are not beside this checkout")
 KELP = """Kelp grows <fast> & tall.
 

@@ -1,13 +1,14 @@
 """MIF's own schemas, which are not kept in this repository."""
 
 import json
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
-SCHEMAS = Path(__file__).parents[3] / "shared/data/mif/schemas"
+from tests.support.shared import SHARED
+
+SCHEMAS = SHARED / "mif" / "schemas"
 
 
 def violations(record: dict) -> list[str]:

@@ -6,14 +6,13 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from assay.engines.base import ClaimPlan, Label
-from assay.engines.local.excerpts import with_authors_for_we
+from assay.engines.local.excerpts import whole_premise
 from assay.engines.local.reading import Reading, examine
 from assay.engines.local.scorers import Scorer, shipped_scorers
 from assay.engines.local.signals import Signals, odds, sentence_signals
 from assay.library.library import Library
 from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage
-from assay.text.abbreviations import in_terms_of
 from assay.text.figures import figures, figures_missing_from
 from assay.text.rhetoric import cites
 from assay.text.words import coverage
@@ -84,9 +83,8 @@ class Testimony:
         return self._signed(f"{self.best.excerpt.passage.work.title}. {' '.join(sentences)}")
 
     def signals(self) -> Signals:
-        snapshot, closest = self.best.excerpt.snapshot, self.readings[0]
-        texts = (in_terms_of(self.claim, p.in_context, snapshot.abbreviations) for p in self._examination.passages)
-        wholes = [self._signed(with_authors_for_we(text, snapshot.work)) for text in texts][:PASSAGES_READ_WHOLE]
+        closest, passages = self.readings[0], self._examination.passages[:PASSAGES_READ_WHOLE]
+        wholes = (self._signed(whole_premise(self.library, passage, self.claim)) for passage in passages)
         premises = [self.closest_together, *wholes]
         together, *each = self.library.models.entailment.judge([(premise, self.claim) for premise in premises])
         passage = max(each, key=lambda inference: inference.entailment)

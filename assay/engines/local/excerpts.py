@@ -67,7 +67,7 @@ class Excerpt:
 
     def premise(self, claim: str) -> str:
         """With who "we" are and what the work is about, which an entailment model will not assume."""
-        text = with_authors_for_we(self.wording(claim), self.passage.work)
+        text = _with_authors_for_we(self.wording(claim), self.passage.work)
         implied = self.implied_names(claim, text)
         return f"In {' '.join(implied)}, {text}" if implied else text
 
@@ -107,8 +107,10 @@ def excerpts_in(library: Library, passages: Sequence[Passage]) -> list[Excerpt]:
     ]
 
 
-def with_authors_for_we(text: str, work: Work) -> str:
-    return _WE.sub(lambda _: work.names or "we", text)
+def whole_premise(library: Library, passage: Passage, claim: str) -> str:
+    """The passage under its title and heading, for an entailment model to read in one piece."""
+    abbreviations = library.sources.snapshot(passage.snapshot_id).abbreviations
+    return _with_authors_for_we(in_terms_of(claim, passage.in_context, abbreviations), passage.work)
 
 
 def is_row(snapshot: Snapshot, offset: int) -> bool:
@@ -156,6 +158,10 @@ def folded_text(snapshot: Snapshot) -> str:
 @lru_cache(maxsize=64)
 def _casefolded(*parts: str) -> str:
     return american(" ".join(parts).casefold())
+
+
+def _with_authors_for_we(text: str, work: Work) -> str:
+    return _WE.sub(lambda _: work.names or "we", text)
 
 
 def _cells(line: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from assay.engines.base import ClaimPlan
-from assay.engines.local.excerpts import Excerpt, excerpts_in, rare_words
+from assay.engines.local.excerpts import Excerpt, excerpts_in, rare_words, whole_premise
 from assay.inference.models import Inference
 from assay.library.library import Library
 from assay.schemas.sources import Passage
@@ -46,6 +46,8 @@ class Examination:
     """By passage key."""
     excerpts: list[Excerpt]
     readings: list[Reading]
+    best_passage: Inference | None = None
+    """Read whole, if a sentence of its work seems to contradict the claim: that may be of a neighbouring result."""
 
 
 def examine(library: Library, claim: ClaimPlan, passages: Sequence[Passage]) -> Examination:
@@ -64,7 +66,12 @@ def examine(library: Library, claim: ClaimPlan, passages: Sequence[Passage]) -> 
     inferences = library.models.entailment.judge([(excerpt.premise(claim.text), claim.text) for excerpt, *_ in closest])
     readings = [Reading(*scored, inference) for scored, inference in zip(closest, inferences, strict=True)]
     _read_again(library, claim.text, readings)
-    return Examination(read, relevance, excerpts, readings)
+    examination = Examination(read, relevance, excerpts, readings)
+    suspected = {r.excerpt.snapshot.id for r in readings if r.second_opinion.contradiction >= SUSPICION}
+    if suspected and read[0].snapshot_id in suspected:
+        premise = whole_premise(library, read[0], claim.text)
+        [examination.best_passage] = library.models.entailment.judge([(premise, claim.text)])
+    return examination
 
 
 def _closest(

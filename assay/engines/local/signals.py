@@ -74,7 +74,11 @@ def _subject(claim: str, reading: Reading, examination: Examination) -> Signals:
 def _opinions(reading: Reading, examination: Examination) -> Signals:
     closest, others = examination.readings[0], [other for other in examination.readings if other is not reading]
     own = [other for other in others if other.excerpt.snapshot.id == reading.excerpt.snapshot.id]
+    # What one work's passage says does not excuse another work's contradiction.
+    whole = examination.best_passage if reading.excerpt.snapshot.id == examination.passages[0].snapshot_id else None
     return {
+        "best_passage_entails": odds(whole.entailment) if whole else 0,
+        "best_passage_contradicts": odds(whole.contradiction) if whole else 0,
         "contradiction": reading.inference.contradiction,
         "contradiction_odds": odds(reading.inference.contradiction),
         "second_opinion": reading.second_opinion.contradiction,
