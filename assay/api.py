@@ -20,7 +20,7 @@ from assay.schemas.sources import DEFAULT_COLLECTION, Passage, SourceName, Work
 from assay.settings import load_settings
 from assay.store.passages import Scope
 from assay.tasks.holdings import add_all, is_reference, removable_id
-from assay.tasks.pulse import activity
+from assay.tasks.pulse import showing_life, why_no_result
 from assay.tasks.workspace import workspace
 
 Location = str | os.PathLike[str]
@@ -88,10 +88,7 @@ def get_run(trace_id: str) -> Result:
     run = store.runs.find(trace_id)
     if result := store.runs.result(run.trace_id):
         return result
-    if activity(store, run) == "running":
-        raise AssayError(f"The run {run.trace_id} is still running. Ask for it again later.")
-    cause = f"failed: {run.error}" if run.error else "is unfinished."
-    raise AssayError(f"The run {cause} Finish it with `assay resume {run.trace_id}`.")
+    raise AssayError(why_no_result(store, run))
 
 
 def add(*sources: Location, collection: str = DEFAULT_COLLECTION) -> AddReport:
@@ -132,9 +129,10 @@ def remove(source_id: str, *, collection: str = DEFAULT_COLLECTION, purge: bool 
 @contextmanager
 def _naming(run: Run) -> Iterator[None]:
     """Tells the run's id, so that a caller who gives up or meets an error need not pay for the work again."""
-    log.info("Run %s", run.id)
     try:
-        yield
+        with showing_life(run.store, run.id):  # From now, and not only once Prefect has started.
+            log.info("Run %s", run.id)
+            yield
     except Exception as error:
         if run.id not in str(error):
             error.add_note(f"Finish the run with `assay resume {run.id}`.")

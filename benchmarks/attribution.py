@@ -8,7 +8,6 @@ import random
 from collections import Counter
 from pathlib import Path
 
-from assay.drafts.attribution import APPEARS
 from assay.schemas.findings import Finding
 from benchmarks import probes
 from benchmarks.claims import cases, open_corpus
@@ -59,7 +58,7 @@ def main() -> None:
         statuses = {f.content: f.assay.attribution.status for f in findings if f.assay.attribution}
         # A sentence that was not picked out, or whose citation was not seen, counts against Assay whichever it is.
         outcomes += [(row["expected"], statuses.get(row["sentence"], "uncited")) for row in rows]
-        hedged |= {f.content for f in findings if f.assay.attribution and APPEARS in f.assay.attribution.detail}
+        hedged |= {f.content for f in findings if f.assay.attribution and not f.assay.attribution.sure}
         cost = f"{checked.seconds:.0f} s, {checked.peak_gb:.2f} GB"
         report(f"{PAGES} pages, {len(findings)} sentences checked, {len(rows)} of them cited", cost)
         report_errors(outcomes[-len(rows) :])
@@ -67,7 +66,7 @@ def main() -> None:
     report("All drafts", f"{len(outcomes)} cited sentences")
     report_errors(outcomes)
     doubtful = [row for rows in labelled_sets(arguments.split) for row in rows if row["sentence"] in hedged]
-    report(f'Wrong, where a work only "{APPEARS}"', share([row["expected"] != "supported" for row in doubtful]))
+    report("Wrong, among those that only seem supported", share([row["expected"] != "supported" for row in doubtful]))
     for (expected, got), count in sorted(Counter(outcomes).items()):
         report(f"  {expected} → {got}", count)
 

@@ -1,7 +1,7 @@
 """Fits the scorer of whether a work says a thing, on the tuning split: python -m benchmarks.fit_attesting DATA_DIR
 
 It learns from the cited sentences, and from true and false claims read against their own paper. The errors that it
-prints are on papers left out of the fit, and count only cases that reach the scorer.
+prints are on papers left out of the fit, and leave out cases that a rule refuses for a missing figure or subject.
 """
 
 from collections.abc import Iterator

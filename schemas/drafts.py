@@ -70,3 +70,4 @@ class Attribution(Record):
     detail: str = Field(description="The reason, in a sentence")
     cited: list[str] = Field([], description="The ids of the cited works that are in the library")
     quote: Quote | None = Field(None, description="What the cited work says, or the work that does say it")
+    sure: bool = Field(True, description="False where the cited work only appears to say it")

@@ -27,13 +27,15 @@ def with_source_keys(settings: Settings) -> Settings:
 
 
 def _secret(block: str) -> str | None:
-    # With no server named, Prefect would start one just to find no block in it.
-    if "prefect" not in sys.modules or not os.environ.get("PREFECT_API_URL"):
+    if "prefect" not in sys.modules:
         return None
     import httpx
     from prefect import get_client
     from prefect.exceptions import ObjectNotFound
+    from prefect.settings import PREFECT_API_URL
 
+    if not PREFECT_API_URL.value():  # Prefect would start a server just to find no block in it.
+        return None
     try:
         with get_client(sync_client=True) as client:
             return str(client.read_block_document_by_name(block, "secret").data["value"]).strip()

@@ -52,7 +52,7 @@ def showing_life(store: Store, run_id: str) -> Iterator[None]:
     def record(doing: Activity) -> None:
         try:
             Memos(store.database, run_id).put(_KEY, _Pulse(activity=doing, at=now()))
-        except StoreError as error:  # Safe to go on: only the listing of runs reads it.
+        except StoreError as error:  # Safe to go on: it only describes the run.
             log.warning("Could not record that the run %s is %s: %s", run_id, doing, error)
 
     outcome: Activity = "interrupted"
@@ -69,6 +69,13 @@ def activity(store: Store, run: RunSummary) -> Activity:
     if pulse is None or pulse.activity == "ended":
         return "ended"
     return pulse.activity if now() - pulse.at < SILENCE else "interrupted"
+
+
+def why_no_result(store: Store, run: RunSummary) -> str:
+    if activity(store, run) == "running":
+        return f"The run {run.trace_id} is still running. Ask for it again later."
+    cause = f"failed: {run.error}" if run.error else "is unfinished."
+    return f"The run {cause} Finish it with `assay resume {run.trace_id}`."
 
 
 def described_status(store: Store, run: RunSummary) -> str:

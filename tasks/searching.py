@@ -98,11 +98,12 @@ def admissible(space: Workspace, run: Run, gathered: Gathered, passages: Sequenc
 
 
 def probe(space: Workspace, gathered: Gathered, sources: Sequence[SourceName]) -> None:
-    outside = [name for name in sources if name != "library"]
+    # Opened on this thread, whose Prefect context knows the server that holds their keys.
+    outside = {name: space.source(name) for name in sources if name != "library"}
     with ThreadPoolExecutor() as pool:
-        outages = list(pool.map(lambda name: space.source(name).probe_services(), outside))
+        outages = list(pool.map(lambda source: source.probe_services(), outside.values()))
     for name, down in zip(outside, outages, strict=True):
-        if len(down) == len(space.source(name).services):
+        if len(down) == len(outside[name].services):
             mark_down(gathered, name, "; ".join(down.values()) or f"Every service of {name} is switched off.")
         else:
             mark_services_down(gathered, down)

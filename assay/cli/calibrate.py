@@ -8,6 +8,7 @@ import typer
 
 from assay.cli.options import DEFAULT, Collection, Depth, Engine, Json, Sources, open_store
 from assay.cli.output import PARTIAL, inert, plural, print_json, say, show
+from assay.cli.running import build_request
 from assay.errors import InputError
 
 if TYPE_CHECKING:
@@ -62,13 +63,8 @@ def run(
     """Run a night's questions and score them. Running it again does only what is missing."""
     from assay.calibration.sets import chosen_set
     from assay.orchestration.calibrating import run_calibration
-    from assay.runs.inputs import make_request
-    from assay.settings import comma_list, load_settings
 
-    where = None if sources is None else comma_list(sources)
-    request = make_request(
-        load_settings(), engine=engine, depth=depth, sources=where, collection=collection, max_cost=max_cost
-    )
+    request = build_request(sources, engine=engine, depth=depth, collection=collection, max_cost=max_cost)
     chosen_set(question_set, questions, claims)  # Refuses a bad file before Prefect starts.
     try:
         found = run_calibration(request, question_set, questions, claims, night)

@@ -6,6 +6,7 @@ import typer
 
 from assay.cli.options import Json, Sources
 from assay.cli.output import inert, plural, print_json, say
+from assay.cli.running import build_request
 
 app = typer.Typer()
 
@@ -21,11 +22,10 @@ def doctor(
 ) -> None:
     """Check the models, stores, server, sources and keys, and repair the search indexes."""
     from assay.orchestration.doctor import examine
-    from assay.runs.inputs import make_request
-    from assay.settings import comma_list, load_settings
+    from assay.settings import load_settings
 
     settings = load_settings()
-    request = make_request(settings, sources=None if sources is None else comma_list(sources))
+    request = build_request(sources)
     checks = []
     for check in examine(settings.model_copy(update={"sources": tuple(request.sources)}), engine, download=download):
         checks.append(check)

@@ -7,6 +7,7 @@ import typer
 
 from assay.cli.options import Engine, Json, open_store
 from assay.cli.output import PARTIAL, inert, plural, print_json, say, show, show_table
+from assay.cli.running import build_request
 
 if TYPE_CHECKING:
     from assay.schemas.findings import Finding
@@ -84,12 +85,10 @@ def recheck(
 ) -> None:
     """Test again the findings whose verdict is old, or whose subject has new sources in the library."""
     from assay.orchestration.launch import list_due, run_recheck
-    from assay.runs.inputs import make_request
-    from assay.settings import comma_list, load_settings
 
     store = open_store()
     named = [store.findings.find(finding_id).id for finding_id in finding_ids or []]
-    where = None if sources is None else make_request(load_settings(), sources=comma_list(sources)).sources
+    where = None if sources is None else build_request(sources).sources
     if dry_run:
         due = list_due(named)
         if as_json:

@@ -50,6 +50,7 @@ def replay(trace_id: RunId, as_json: Json = False) -> None:
     """Show what a run did, step by step, and its result. Nothing is searched or judged again."""
     from assay.runs.run import Run
     from assay.settings import load_settings
+    from assay.tasks.pulse import why_no_result
 
     run = Run(open_store(), load_settings().home, trace_id)
     if not run.has_final_files:
@@ -62,8 +63,7 @@ def replay(trace_id: RunId, as_json: Json = False) -> None:
     if result is None:
         if not as_json:
             _show_findings(run.store.findings.of_run(run.id))
-        cause = f"failed: {run.summary.error}" if run.summary.error else "is unfinished."
-        say(f"The run {cause} Finish it with `assay resume {run.id}`.")
+        say(why_no_result(run.store, run.summary))
         raise typer.Exit(1 if run.summary.error else PARTIAL)
     if as_json or run.summary.kind == "ask":
         show_result(result, as_json=as_json)

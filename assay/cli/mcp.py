@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from assay.cli.options import DEFAULT, Collection, Engine, Sources
+from assay.cli.running import build_request
 
 app = typer.Typer()
 
@@ -20,12 +21,9 @@ def mcp(
     """Serve research, check_claim, search_library and get_run to an MCP client, on stdin and stdout."""
     from assay.mcp_server import serve
     from assay.orchestration.session import prefect_home
-    from assay.runs.inputs import make_request
-    from assay.settings import comma_list, load_settings
+    from assay.settings import load_settings
 
-    settings = load_settings()
-    names = None if sources is None else comma_list(sources)
-    terms = make_request(settings, engine=engine, sources=names, collection=collection, max_cost=max_cost)
+    terms = build_request(sources, engine=engine, collection=collection, max_cost=max_cost)
     if not os.environ.get("PREFECT_API_URL"):
-        os.environ["PREFECT_HOME"] = str(prefect_home(settings))
+        os.environ["PREFECT_HOME"] = str(prefect_home(load_settings()))
     serve(terms)

@@ -73,7 +73,7 @@ def _sentence_view(finding: Finding, sentence: DraftSentence) -> RenderableType:
     rows: list[Row] = [(mark, _text(sentence.text, "bold") + _text(f"  {sentence.place}", "dim"))]
     attribution, label = finding.assay.attribution, wording.verdict_label(finding)
     if attribution and attribution.status != "uncited":
-        colour = "green" if attribution.status == "supported" else "red"
+        colour = "red" if attribution.status != "supported" else "green" if attribution.sure else "yellow"
         rows.append(
             (" Attribution", _text(wording.attribution_label(finding), colour) + _text(f": {attribution.detail}"))
         )

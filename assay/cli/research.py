@@ -1,7 +1,7 @@
 """`ask`, `check`, `falsify` and `resume`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -20,9 +20,6 @@ from assay.cli.running import (
     stream_gate,
 )
 from assay.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from assay.drafts.resolving import cited_works
-from assay.engines.base import Engine, Label
+from assay.engines.base import SURE, Engine
 from assay.library.library import Library
 from assay.library.quotes import checked_quote
 from assay.schemas.drafts import Attribution, DraftSentence, Reference
@@ -15,8 +15,6 @@ from assay.store.passages import Scope
 PASSAGES_A_WORK = 18
 OTHER_WORKS_READ = 2
 OTHER_PASSAGES = 5
-SURE = 0.9
-APPEARS = "appears to say this"
 _CO_AUTHORS = r"(?: et al\.?| and colleagues| (?:and|&) \w+(?: [A-Z]\w+)?)"
 
 
@@ -43,10 +41,11 @@ class Attributor:
             )
             match self._read(claim, passages):
                 case "supports", quote, strength:
-                    says = "says this" if strength >= SURE else f"{APPEARS}; compare the quote"
+                    sure = strength >= SURE
+                    says = "says this" if sure else "appears to say this; compare the quote"
                     retracted = " It has been retracted." * (work.retraction == "retracted")
                     detail = f"{work.byline} {says}.{retracted} {not_held}".strip()
-                    return Attribution(status="supported", detail=detail, cited=cited, quote=quote)
+                    return Attribution(status="supported", detail=detail, cited=cited, quote=quote, sure=sure)
                 case "contradicts", quote, _:
                     against = against or quote
         if against:
@@ -82,14 +81,11 @@ class Attributor:
         return None
 
     def _read(self, claim: str, passages: list[Passage], *, surely: bool = False) -> tuple[Stance, Quote, float] | None:
-        label: Label | None = self._engine.attest(claim, passages, surely=surely) if passages else None
-        passage = label and next(passage for passage in passages if passage.key == label.passage_key)
-        quote = (
-            label
-            and passage
-            and checked_quote(self._library.sources.snapshot(passage.snapshot_id), passage, label.quote)
-        )
-        return (label.stance, quote, label.strength) if label and quote else None
+        if not passages or not (label := self._engine.attest(claim, passages, surely=surely)):
+            return None
+        passage = next(passage for passage in passages if passage.key == label.passage_key)
+        quote = checked_quote(self._library.sources.snapshot(passage.snapshot_id), passage, label.quote)
+        return (label.stance, quote, label.strength) if quote else None
 
 
 def said_by(work: Work | None, sentence: DraftSentence) -> str:

@@ -29,7 +29,7 @@ _NOT_A_NAME = (
 )
 _NAME = rf"{PARTICLE}{{0,3}}(?!{_NOT_A_NAME}){WORD}"
 # Only after "and" is it clear that two capitalised words are one surname.
-_AND_LAST = rf" (?:and|&) {_NAME}(?: {_NAME}(?=,? [(\[]?{YEAR}))?"
+_AND_LAST = rf" (?:and|&) {_NAME}(?: (?![A-Z]{{2}}){_NAME}(?=,? [(\[]?{YEAR}))?"
 _SERIES = rf"(?<!\bIn )(?<!\bOn )(?<!\bFor )(?![A-Z]{{2}}){_NAME}(?:, {_NAME}){{1,5}},?{_AND_LAST}"
 _ET_AL = r",? et\.? al\b\.?| and (?:colleagues|co-?workers)\b"
 AUTHORS = rf"(?<![\w'-])(?:{_SERIES}|{_NAME}(?:{_ET_AL}|{_AND_LAST})?)"

@@ -12,6 +12,8 @@ from assay.schemas.results import DiscoveryEvent, Gap, OpenQuestion
 from assay.schemas.snapshots import Snapshot
 from assay.schemas.sources import Candidate, Passage, SourceName
 
+SURE = 0.9
+"""The strength from which a label on what a work says is stated without a hedge."""
 MAX_CLAIMS = 3
 
 

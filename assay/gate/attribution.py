@@ -18,7 +18,8 @@ FAIL_ON: dict[str, tuple[str, ...]] = {
 def is_accurate_report(finding: Finding) -> bool:
     """That Smith found X is true if Smith did, whatever became of X."""
     sentence, attribution = finding.assay.sentence, finding.assay.attribution
-    return bool(sentence and attribution and sentence.reports and attribution.status == "supported")
+    is_said = attribution is not None and attribution.status == "supported" and attribution.sure
+    return is_said and sentence is not None and sentence.reports
 
 
 def fails(finding: Finding, on: Collection[str]) -> bool:

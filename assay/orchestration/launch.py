@@ -11,7 +11,8 @@ from typing import cast
 from uuid import uuid4
 
 from assay.errors import AssayError, InputError
-from assay.orchestration.session import embedded_session, prefect_session
+from assay.orchestration.embedded import embedded_session
+from assay.orchestration.session import prefect_session
 from assay.progress import log
 from assay.runs.claims import check_ids, commit_claims, commit_draft, describe_claims
 from assay.runs.run import Run

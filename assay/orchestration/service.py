@@ -16,6 +16,7 @@ from assay.orchestration.record import recording
 from assay.orchestration.servers import Server, full_server
 from assay.orchestration.session import (
     GUEST_ADVICE,
+    UP_ADVICE,
     connected,
     prefect_home,
     running_server,
@@ -84,7 +85,7 @@ class Service:
     @contextmanager
     def _connected(self, api_url: str, server: Server | None) -> Iterator[None]:
         is_guest = bool(os.environ.get("PREFECT_API_URL"))
-        advice = f"See {server.log}." if server else GUEST_ADVICE if is_guest else "Start `assay up` again."
+        advice = f"See {server.log}." if server else GUEST_ADVICE if is_guest else UP_ADVICE
         with connected(api_url, advice, None if is_guest else prefect_home(self.settings)):
             from prefect.exceptions import PrefectHTTPStatusError
 

@@ -28,6 +28,7 @@ _VERDICTS = {
 }
 _ATTRIBUTIONS = {
     "supported": "The cited work says this.",
+    "seems supported": "The cited work appears to say this. That is often wrong, so compare the quote.",
     "misquoted": "The cited work says something else on this point.",
     "found elsewhere": "Another work says this, and it was not found in the cited one.",
     "not found": "It was not found in the cited work.",

@@ -17,7 +17,9 @@ def verdict_label(finding: Finding) -> str:
 
 def attribution_label(finding: Finding) -> str:
     attribution = finding.assay.attribution
-    return attribution.status.replace("_", " ") if attribution else "not checked yet"
+    if attribution is None:
+        return "not checked yet"
+    return attribution.status.replace("_", " ") if attribution.sure else "seems supported"
 
 
 def later_dispute(finding: Finding) -> str | None:

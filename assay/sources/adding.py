@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from assay.errors import InputError, SourceUnavailableError
@@ -15,6 +14,7 @@ from assay.sources.arxiv.ids import ArxivId
 from assay.sources.arxiv.papers import add_paper
 from assay.sources.fetching import Fetcher
 from assay.sources.fetching.addresses import parse_address
+from assay.sources.records import arxiv_id_in
 from assay.sources.scholar import ScholarSource
 from assay.sources.scholar.dois import parse_doi
 
@@ -24,7 +24,7 @@ _USER_AND_PASSWORD = re.compile(r"(?<=://)[^/]*@")
 
 def is_reference(text: str) -> bool:
     """Whether `text` is written as an address, a DOI or "arXiv:ID". A bare arXiv id is more likely a file's name."""
-    return bool(_SCHEME.match(text) or parse_doi(text) or ("arxiv" in text.lower() and _arxiv_id(text)))
+    return bool(_SCHEME.match(text) or parse_doi(text) or ("arxiv" in text.lower() and arxiv_id_in(text)))
 
 
 def failure_of(reference: str, error: Exception) -> str:
@@ -54,7 +54,7 @@ class ReferenceAdder:
 
     def add(self, reference: str, report: AddReport) -> Work:
         """Notes the outcome and any warnings in `report`. Raises InputError or SourceUnavailableError."""
-        if paper := _arxiv_id(reference):
+        if paper := arxiv_id_in(reference):
             return self._add_paper(paper, report)
         doi = parse_doi(reference)
         origin = f"doi:{doi}" if doi else _address(reference)
@@ -132,12 +132,6 @@ def _address(reference: str) -> str:
         return str(parse_address(reference))
     except SourceUnavailableError as error:
         raise InputError(str(error)) from error
-
-
-def _arxiv_id(text: str) -> ArxivId | None:
-    with suppress(InputError):
-        return ArxivId.parse(text)
-    return None
 
 
 def _cautions(work: Work, warnings: list[str]) -> list[str]:

@@ -34,6 +34,7 @@ def read(tmp_path):
         ("Kelp sinks (Ames, 2018, 2019a).", [(["Ames"], 2018), (["Ames"], 2019)]),
         ("Kelp sinks (Ames et al. (2019)).", [(["Ames"], 2019)]),
         ("Ames et al. saw kelp sink.", [(["Ames"], None)]),
+        ("Scores rose on both (ImageNet and Pascal VOC 2012).", []),
         ("Scores rose (WMT 2014) last spring (March 2020) in the range [1, 5] or [0, 1].", []),
     ],
 )

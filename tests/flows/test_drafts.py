@@ -84,10 +84,30 @@ def test_a_draft_is_no_evidence_for_itself_even_from_another_file(assay, draft, 
     assert not any(earlier.source_id in query["hits"] for query in claim["queries"])
 
 
-def test_claude_checks_attribution_too(assay, draft, claude):
+@pytest.mark.parametrize("passage", ["nowhere", None])
+def test_claude_checks_attribution_too_and_an_invented_quote_is_no_support(assay, draft, claude, passage):
+    honest = claude.brain.judge
+
+    def embellish(*data):
+        reply = honest(*data)
+        invented = {"passage": passage or reply["labels"][0]["passage"], "quote": "Kelp adores the cold."}
+        return reply | {"labels": [*reply["labels"], invented | {"stance": "supports", "strength": 1}]}
+
+    claude.brain.judge = embellish
     path = draft("Stone (2023) found that cold water increases kelp growth.")
     [finding] = check(assay, path, "--engine", "claude", "--json").json_lines()
     assert finding["extensions"]["assay"]["attribution"]["status"] == "misquoted"
+
+
+def test_a_report_that_only_seems_supported_is_marked_and_does_not_excuse_a_verdict(assay, draft, claude):
+    honest = claude.brain.judge
+    claude.brain.judge = lambda *data: {
+        "on_subject": [],
+        "labels": [label | {"strength": 0.6} for label in honest(*data)["labels"]],
+    }
+    path = draft("Reed (2021) found that cold water increases kelp growth.")
+    outcome = check(assay, path, "--engine", "claude", "--fail-on", "falsified")
+    assert (outcome.status, "seems supported" in outcome.out, "is accurate" in outcome.out) == (4, True, False)
 
 
 def test_bad_input_is_refused_before_anything_runs(assay, draft, space):

@@ -12,10 +12,13 @@ import httpx
 import psutil
 import pytest
 from prefect import flow, get_client, task
+from prefect.blocks.system import Secret
 
 import assay
 from assay.orchestration.launch import start_check
 from assay.schemas.requests import Request
+from assay.settings import Settings
+from assay.tasks.keys import SOURCE_BLOCKS, with_source_keys
 from assay.tasks.pulse import showing_life
 from tests.support.notes import BREAD, FALSE_CLAIM, KELP, KELP_RESULT, QUESTION, TRUE_CLAIM
 
@@ -159,6 +162,16 @@ def test_a_call_from_the_task_of_an_async_flow(kelp):
 
     assert asyncio.run(own()).findings[0].verdict == "survived"
     gc.collect()  # Prefect's async engine leaves a socket open, which must not fail a later test.
+
+
+def test_stored_keys_are_read_from_a_server_that_no_variable_names(prefect_server, monkeypatch):
+    name = SOURCE_BLOCKS["tavily_api_key"]
+    Secret(value="tvly-stored").save(name)
+    try:
+        monkeypatch.delenv("PREFECT_API_URL")
+        assert with_source_keys(Settings()).tavily_api_key.get_secret_value() == "tvly-stored"
+    finally:
+        Secret.delete(name)
 
 
 def test_a_draft_may_be_shared(kelp, tmp_path):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from assay.engines import queries
-from assay.engines.base import ClaimPlan, Desk, Exploration, Judgement, Label, Sentence, Synthesis
+from assay.engines.base import SURE, ClaimPlan, Desk, Exploration, Judgement, Label, Sentence, Synthesis
 from assay.engines.claude import judging, synthesis
 from assay.engines.claude.caller import Caller
 from assay.engines.claude.exploring import Explorer
@@ -17,8 +17,7 @@ from assay.schemas.findings import Finding
 from assay.schemas.requests import Request
 from assay.schemas.sources import Passage
 from assay.settings import Settings
-
-SURE = 0.8
+from assay.text.matching import locate
 
 
 class ClaudeEngine:
@@ -67,7 +66,9 @@ class ClaudeEngine:
 
     def attest(self, claim: str, passages: Sequence[Passage], *, surely: bool) -> Label | None:
         plan = ClaimPlan(text=claim, criterion="This source itself says otherwise.", origin=passages[0].work.source_id)
-        labelled = self.judge(plan, passages, []).labels
+        texts = {passage.key: passage.text for passage in passages}
+        given = self.judge(plan, passages, []).labels
+        labelled = [label for label in given if locate(label.quote, texts.get(label.passage_key, ""))]
         labels = (label for label in labelled if label.stance != "narrows" and label.strength >= SURE * surely)
         # A work that says it in one place has said it, whatever it adds elsewhere.
         return max(labels, key=lambda label: (label.stance == "supports", label.strength), default=None)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from assay.engines.base import ClaimPlan, Label
+from assay.engines.base import SURE, ClaimPlan, Label
 from assay.engines.local.excerpts import whole_premise
 from assay.engines.local.reading import Reading, examine
 from assay.engines.local.scorers import Scorer, shipped_scorers
 from assay.engines.local.signals import Signals, odds, sentence_signals
 from assay.library.library import Library
-from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage
 from assay.text.figures import figures, figures_missing_from
 from assay.text.rhetoric import cites
@@ -20,7 +19,7 @@ from assay.text.words import coverage
 COEFFICIENTS = Path(__file__).with_name("attesting.json")
 SENTENCES_TOGETHER = 3
 PASSAGES_READ_WHOLE = 3
-POSSIBLE, LIKELY, SURE = 0.5, 0.7, 0.9
+POSSIBLE, LIKELY = 0.5, 0.7
 # A work can say a thing, or say otherwise, only on a subject that it has words for.
 MIN_COVERAGE_TO_SUPPORT, MIN_COVERAGE_TO_CONTRADICT = 0.5, 0.6
 MIN_RELEVANCE = 1.0
@@ -36,7 +35,7 @@ def attest(library: Library, claim: str, passages: Sequence[Passage], *, surely:
         return None
     against = testimony.contradiction
     if figures_missing_from(claim, testimony.text) and (instead := _own_figure(claim, testimony.readings)):
-        return _label(instead, "contradicts", against.strength if against else LIKELY)
+        return instead.excerpt.label("contradicts", against.strength if against else LIKELY)
     return against
 
 
@@ -73,7 +72,7 @@ class Testimony:
         for reading in self.readings:
             match shipped_scorers().stance(sentence_signals(self.claim, reading, self._examination)):
                 case "contradicts", strength:
-                    return _label(reading, "contradicts", strength)
+                    return reading.excerpt.label("contradicts", strength)
         return None
 
     @property
@@ -118,14 +117,10 @@ def _support(testimony: Testimony, *, surely: bool) -> Label | None:
     elif strength < SURE and not testimony.contradiction:
         [opinion] = testimony.library.models.second_opinion.judge([(testimony.closest_together, testimony.claim)])
         strength = opinion.entailment
-    return _label(testimony.best, "supports", strength) if strength >= needed else None
+    return testimony.best.excerpt.label("supports", strength) if strength >= needed else None
 
 
 def _own_figure(claim: str, readings: Sequence[Reading]) -> Reading | None:
     """What the work gives in place of the claim's figure. Prose reads better than a row."""
     stating = (r for r in readings if r.relevance >= MIN_RELEVANCE and figures(r.excerpt.text))
     return max(stating, key=lambda r: (not r.excerpt.is_row, coverage(claim, r.excerpt.text)), default=None)
-
-
-def _label(reading: Reading, stance: Stance, strength: float) -> Label:
-    return Label(**reading.excerpt.pointer.model_dump(), stance=stance, strength=round(strength, 3))

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from textwrap import shorten
 
-from assay.engines.base import Pointer
+from assay.engines.base import Label, Pointer
 from assay.library.library import Library
 from assay.library.passages import header_end
 from assay.library.quotes import quotable_ranges, quote_at
+from assay.schemas.findings import Stance
 from assay.schemas.snapshots import Snapshot
 from assay.schemas.sources import Passage, Quote, Work, surname
 from assay.text import rhetoric
@@ -54,6 +55,9 @@ class Excerpt:
     @property
     def is_hearsay(self) -> bool:
         return rhetoric.reports_others(self.text, self.quote.setup)
+
+    def label(self, stance: Stance, strength: float) -> Label:
+        return Label(**dict(self.pointer), stance=stance, strength=round(strength, 3))
 
     def wording(self, query: str) -> str:
         """Whole by itself, and with abbreviations as the query has them."""

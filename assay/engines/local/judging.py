@@ -10,7 +10,6 @@ from assay.engines.local.scorers import shipped_scorers
 from assay.engines.local.signals import passage_signals, sentence_signals
 from assay.gate.credibility import credibility
 from assay.library.library import Library
-from assay.schemas.findings import Stance
 from assay.schemas.sources import Passage
 from assay.text import rhetoric
 from assay.text.words import coverage
@@ -49,7 +48,7 @@ def _labels(claim: ClaimPlan, examination: Examination) -> Iterator[Label]:
             case stance, strength if claim.origin and strength < MIN_STRENGTH_ON_A_QUOTE[stance]:
                 continue
             case stance, strength:
-                yield _label(reading.excerpt, stance, strength)
+                yield reading.excerpt.label(stance, strength)
 
 
 def _rival_labels(library: Library, claim: ClaimPlan, rivals: Sequence[Passage]) -> Iterator[Label]:
@@ -68,17 +67,13 @@ def _rival_labels(library: Library, claim: ClaimPlan, rivals: Sequence[Passage])
 def _conflict_of_results(claim: ClaimPlan, excerpt: Excerpt, strength: float) -> Iterator[Label]:
     """Between two works' sentences, an exception narrows a rule, and a rule does not refute its exception."""
     if _is_confined(excerpt.text, claim.text):
-        yield _label(excerpt, "narrows", strength)
+        yield excerpt.label("narrows", strength)
     elif not _is_confined(claim.text, excerpt.text):
         says_both = excerpt.passage.work.source_id == claim.origin
-        yield _label(excerpt, "narrows" if says_both else "contradicts", strength)
+        yield excerpt.label("narrows" if says_both else "contradicts", strength)
 
 
 def _is_confined(sentence: str, other: str) -> bool:
     """Whether the sentence speaks of a setting that the other does not."""
     setting = rhetoric.setting(sentence)
     return bool(setting) and coverage(setting, other) < SAME_SETTING
-
-
-def _label(excerpt: Excerpt, stance: Stance, strength: float) -> Label:
-    return Label(**excerpt.pointer.model_dump(), stance=stance, strength=round(strength, 3))
