@@ -41,9 +41,9 @@ class Answer:
         for sentence in prose:
             self._add_statement(sentence, [finding for finding in asserted if finding.id in sentence.finding_ids])
         for finding in (f for f in asserted if not any(f.id in sentence.finding_ids for sentence in prose)):
-            # One that has been quoted as another's qualifier is not said twice.
+            # One that has been quoted as another's qualifier is said again only to show a new qualifier of its own.
             quoted = any(finding.id in s.finding_ids for s in self.statements if s.role == "qualifier")
-            if not quoted or finding.assay.qualifiers:
+            if not quoted or not all(map(self._citation_of, finding.assay.qualifiers)):
                 self._add_statement(
                     Statement(role="finding", text=finding.content, finding_ids=[finding.id]), [finding]
                 )
@@ -95,8 +95,11 @@ class Answer:
             Statement(role=role, text=quote.attributed, citations=[number], finding_ids=[finding.id])
         )
 
+    def _citation_of(self, quote: Quote) -> Citation | None:
+        return next((citation for citation in self.citations if citation.shows(quote)), None)
+
     def _cite(self, quote: Quote, finding: Finding) -> int:
-        citation = next((citation for citation in self.citations if citation.shows(quote)), None)
+        citation = self._citation_of(quote)
         if citation is None:
             strengths = (item.strength for item in finding.evidence() if item.overlaps(quote))
             is_own = quote in finding.assay.quotes

@@ -86,3 +86,11 @@ def test_the_demo_shows_findings_that_survive_and_ones_that_do_not(space, ask):
 def test_a_work_on_one_version_does_not_answer_for_another(add_notes, ask):
     add_notes(model=note("The Kelp-3 model", "Mia Reed", "Kelp-3 has 175 billion parameters and 4 heads."))
     assert ask("How many parameters does Kelp-4 have?")["findings"] == []
+
+
+def test_a_rivals_result_does_not_answer_for_the_method_asked_about(add_notes, ask):
+    answer = "KelpNet has no extra drag in a current."
+    praise = " ".join(f"In bay {bay}, KelpNet was moored for a season." for bay in range(10))
+    rival = "With rope frames, we see a noticeable increase in drag in a current."
+    add_notes(net=note("KelpNet moorings", "Mia Reed", f"{praise}\n\n{rival}\n\n{answer}"))
+    assert ask("Does KelpNet add drag in a current?")["citations"][0]["raw_excerpt"] == answer

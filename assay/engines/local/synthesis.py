@@ -11,7 +11,7 @@ from assay.engines.local.outcomes import asks_for_an_outcome, outcomes
 from assay.library.library import Library
 from assay.schemas.snapshots import Snapshot
 from assay.schemas.sources import Passage
-from assay.text.words import coverage, greek_spelled_out, is_mentioned, names
+from assay.text.words import content_words, coverage, greek_spelled_out, is_mentioned, names, stem, stems
 
 DUPLICATE_COVERAGE = 0.8
 MENTIONS_THROUGHOUT = 5
@@ -24,11 +24,26 @@ def synthesize(library: Library, question: str, passages: Sequence[Passage], lim
     usable = [
         p for p in passages if p.snapshot_id in knowing and _has_the_versions(question, p, knowing[p.snapshot_id])
     ]
-    answers = outcomes(library, question, usable) if asks_for_an_outcome(question) else []
-    answers = _distinct(answers or facts(library, question, usable))
+    answers = _distinct(_answers(library, question, usable))
     drafts = [Draft(statement=a.excerpt.quote.attributed, pointers=[a.excerpt.pointer]) for a in answers[:limit]]
     best = max((answer.relevance for answer in answers), default=-math.inf)
     return Synthesis(drafts=drafts, relevance=1 / (1 + math.exp(-best / 2)))
+
+
+def _answers(library: Library, question: str, passages: Sequence[Passage]) -> list[Scored]:
+    """A result that never names the question's subject may be a rival's, so a plain statement that does comes first."""
+    results = outcomes(library, question, passages) if asks_for_an_outcome(question) else []
+    subject = {stem(word) for word in content_words(question)[:1] if word in names(question)}
+
+    def names_it(answer: Scored) -> bool:
+        return subject <= stems(answer.excerpt.wording(question))
+
+    if any(map(names_it, results)):
+        return results
+    statements = facts(library, question, passages)
+    if not results:
+        return statements
+    return list(filter(names_it, statements)) or results
 
 
 def _knows_the_names(question: str, snapshot: Snapshot) -> bool:
