@@ -50,7 +50,8 @@ def main() -> None:
 
     outcomes: list[tuple[str, str]] = []
     hedged: set[str] = set()
-    for rows in labelled_sets(arguments.split):
+    sets = labelled_sets(arguments.split)
+    for rows in sets:
         sentences = [*(row["sentence"] for row in rows), *uncited][:SENTENCES_TO_CHECK]
         path.write_text(draft(sentences), encoding="utf-8")
         checked = assay(home, "check", "--document", path, "--json")
@@ -65,7 +66,7 @@ def main() -> None:
 
     report("All drafts", f"{len(outcomes)} cited sentences")
     report_errors(outcomes)
-    doubtful = [row for rows in labelled_sets(arguments.split) for row in rows if row["sentence"] in hedged]
+    doubtful = [row for rows in sets for row in rows if row["sentence"] in hedged]
     report("Wrong, among those that only seem supported", share([row["expected"] != "supported" for row in doubtful]))
     for (expected, got), count in sorted(Counter(outcomes).items()):
         report(f"  {expected} → {got}", count)

@@ -137,8 +137,11 @@ class Library:
         return sorted(rescored, key=lambda passage: -passage.score)
 
     def relevance(self, query: str, found: Sequence[Passage]) -> list[float]:
-        texts = [in_terms_of(query, p.in_context, self.sources.snapshot(p.snapshot_id).abbreviations) for p in found]
-        return self.models.reranker.score(query, texts)
+        return self.models.reranker.score(query, [self.worded_for(query, passage) for passage in found])
+
+    def worded_for(self, query: str, passage: Passage) -> str:
+        """The passage under its title and heading, with abbreviations as the query has them."""
+        return in_terms_of(query, passage.in_context, self.sources.snapshot(passage.snapshot_id).abbreviations)
 
     def _fuse(self, query: Floats, nearest: list[str], matches: dict[str, float]) -> list[Passage]:
         """Cosine, plus the keyword score scaled from 0 to 1."""

@@ -1,7 +1,6 @@
 """Whether one work says a thing. `benchmarks/fit_attesting.py` makes the scorer's coefficients."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -39,16 +38,13 @@ def attest(library: Library, claim: str, passages: Sequence[Passage], *, surely:
     return against
 
 
-@dataclass
 class Testimony:
     """What one work has to say on a claim. A writer's summary often draws on more than any one sentence of it."""
 
-    library: Library
-    claim: str
-    passages: Sequence[Passage]
-
-    def __post_init__(self) -> None:
-        self._examination = examine(self.library, ClaimPlan(text=self.claim, criterion=""), self.passages)
+    def __init__(self, library: Library, claim: str, passages: Sequence[Passage]) -> None:
+        self.library = library
+        self.claim = claim
+        self._examination = examine(library, ClaimPlan(text=claim, criterion=""), passages)
         # A table's row with a citation in it is another work's result.
         self.readings = [r for r in self._examination.readings if not (r.excerpt.is_row and cites(r.excerpt.text))]
         self._examination.readings = self.readings
@@ -106,14 +102,15 @@ class Testimony:
 
 
 @cache
-def shipped_scorer() -> Scorer:
+def _attesting_scorer() -> Scorer:
     return Scorer.model_validate_json(COEFFICIENTS.read_bytes())
 
 
 def _support(testimony: Testimony, *, surely: bool) -> Label | None:
     strength, needed = testimony.best.second_opinion.entailment, SURE
     if strength < SURE and not surely:
-        strength, needed = shipped_scorer().probability(testimony.signals()), shipped_scorer().threshold
+        scorer = _attesting_scorer()
+        strength, needed = scorer.probability(testimony.signals()), scorer.threshold
     elif strength < SURE and not testimony.contradiction:
         [opinion] = testimony.library.models.second_opinion.judge([(testimony.closest_together, testimony.claim)])
         strength = opinion.entailment

@@ -112,9 +112,8 @@ def excerpts_in(library: Library, passages: Sequence[Passage]) -> list[Excerpt]:
 
 
 def whole_premise(library: Library, passage: Passage, claim: str) -> str:
-    """The passage under its title and heading, for an entailment model to read in one piece."""
-    abbreviations = library.sources.snapshot(passage.snapshot_id).abbreviations
-    return _with_authors_for_we(in_terms_of(claim, passage.in_context, abbreviations), passage.work)
+    """For an entailment model to read in one piece."""
+    return _with_authors_for_we(library.worded_for(claim, passage), passage.work)
 
 
 def is_row(snapshot: Snapshot, offset: int) -> bool:
